@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+# The book's matrices are small: more BLAS threads only compete for the cores.
+export OMP_NUM_THREADS ?= 1
+
+.PHONY: book test refresh lint lab clean
+
+book: $(READY)
+	$(BIN)/python -m booktools build
+	@echo "Open _build/html/index.html"
+
+test: $(READY)
+	$(BIN)/python -m pytest $(ARGS)
+
+refresh: $(READY)
+	$(BIN)/python -m booktools refresh $(CHAPTERS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lab: $(READY)
+	IPYTHONDIR="$(CURDIR)/.ipython" $(BIN)/jupyter lab book
+
+clean:
+	rm -rf _build
+
+# The last import builds Matplotlib's font cache, whose notice would otherwise land in a chapter.
+$(READY): pyproject.toml $(wildcard requirements*.txt)
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Python 3.11 or later is needed. Name one, as in: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e .
+	$(BIN)/python -c 'import matplotlib.font_manager'
+	touch $@

@@ -1,0 +1,33 @@
+title: Mean-Field Reinforcement Learning
+author: The mfbook authors
+copyright: "2027"
+only_build_toc_files: true
+# only_build_toc_files misses hidden folders, and a twin beside its chapter would be a warning.
+exclude_patterns: [".*", "book/*.ipynb", "build"]
+
+execute:
+  execute_notebooks: cache # booktools.extension fills the cache
+  stderr_output: error
+
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+
+launch_buttons: # booktools.extension finds the repository, or hides the buttons
+  notebook_interface: jupyterlab
+  binderhub_url: https://mybinder.org
+
+bibtex_bibfiles: [book/references.bib]
+
+sphinx:
+  extra_extensions: [sphinx_proof, sphinx_exercise, sphinx-mathjax-offline]
+  local_extensions:
+    booktools.extension: .
+  config:
+    bibtex_default_style: plain
+    bibtex_reference_style: round_author_year
+    html_context: { default_mode: auto }
+    nb_execution_raise_on_error: true
+    nb_merge_streams: true
+    nb_render_markdown_format: myst
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code

@@ -1,0 +1,36 @@
+"""The HTML of an explorer on the site. static/explorer.js brings it to life."""
+
+import base64
+import hashlib
+import json
+from html import escape
+from pathlib import Path
+from typing import Any
+
+
+def explorer_html(explorer: dict[str, Any], folder: Path, folder_url: str) -> str:
+    """Write an explorer's frames into `folder`, and return the markup that shows them."""
+    folder.mkdir(parents=True, exist_ok=True)
+    frames = []
+    for frame in explorer["frames"]:
+        png = base64.b64decode(frame["png"])
+        name = f"{hashlib.sha256(png).hexdigest()[:16]}.png"
+        (folder / name).write_bytes(png)
+        frames.append({"src": f"{folder_url}/{name}", "caption": frame["caption"]})
+    first = explorer["frames"][explorer["first"]] | frames[explorer["first"]]
+    caption = escape(first["caption"])
+    return (
+        f'<div class="mf-explorer mathjax_ignore" data-frames="{escape(json.dumps(frames))}">'
+        + "".join(_slider_html(**slider) for slider in explorer["sliders"])
+        + f'<img src="{first["src"]}" width="{first["width"]}" height="{first["height"]}"'
+        f' alt="{caption}"><p aria-live="polite">{caption}</p></div>'
+    )
+
+
+def _slider_html(name: str, labels: list[str], start: int) -> str:
+    # The script enables the slider, which could do nothing without it.
+    return (
+        f'<label><span>{escape(name)}</span><input type="range" max="{len(labels) - 1}"'
+        f' value="{start}" data-labels="{escape(json.dumps(labels))}" autocomplete="off" disabled>'
+        f'<span class="mf-value" aria-hidden="true">{escape(labels[start])}</span></label>'
+    )

@@ -1,0 +1,190 @@
+"""A figure with sliders: live widgets under a kernel, and every frame for the static site."""
+
+import base64
+import html
+import inspect
+import itertools
+import math
+import os
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any
+
+import ipywidgets as widgets
+
+from mfbook_lib.plots.frames import Frame, Painter
+
+MAX_FRAMES = 150
+# With this environment variable set, an explorer displays as the two MIME types below.
+STATIC_VARIABLE = "MFBOOK_STATIC"
+FRAMES_MIME = "application/vnd.mfbook.frames+json"
+CAPTIONS_MIME = "text/vnd.mfbook.captions"
+
+
+class Explorer:
+    """The result of `explore`. It shows itself when it is the last expression of a cell."""
+
+    def __init__(self, draw: Callable[..., str], grids: dict[str, Iterable[Any]]) -> None:
+        if not grids:
+            raise ValueError("explore needs at least one grid, as a keyword argument")
+        self.grids = {name: _checked_grid(name, grid) for name, grid in grids.items()}
+        count = math.prod(len(grid) for grid in self.grids.values())
+        if count > MAX_FRAMES:
+            sizes = " × ".join(f"{len(grid)} of {name}" for name, grid in self.grids.items())
+            raise ValueError(f"too many frames: {sizes} make {count}; the limit is {MAX_FRAMES}")
+        self._labels = {name: _labels(grid) for name, grid in self.grids.items()}
+        self._start = _start(draw, self.grids)
+        self._paint = Painter(draw)
+        self._frames: dict[tuple[int, ...], Frame] = {}
+
+    def frame(self, **params: Any) -> Frame:
+        """Draw a frame anew, as a live slider does. Parameters left out keep their first value."""
+        return self._paint(self._params(self._start) | params)
+
+    @cached_property
+    def widget(self) -> widgets.VBox:
+        """The live sliders, picture and caption."""
+        sliders = [
+            widgets.SelectionSlider(
+                options=[(label, index) for index, label in enumerate(labels)],
+                value=start,
+                description=name.replace("_", " "),
+                continuous_update=False,
+                style={"description_width": "9em"},
+                layout={"width": "36em", "max_width": "95%"},
+            )
+            for (name, labels), start in zip(self._labels.items(), self._start, strict=True)
+        ]
+        first = self._frame_at(self._start)
+        picture = widgets.Image(value=first.png, width=first.width, layout={"max_width": "100%"})
+        caption = widgets.HTML(html.escape(first.caption))
+
+        def redraw(_change: object) -> None:
+            try:
+                frame = self._frame_at(tuple(slider.value for slider in sliders))
+            except Exception as error:
+                # Jupyter sends a callback's traceback to a log that the reader does not see.
+                caption.value = html.escape(f"This frame failed: {error!r}")
+                raise
+            picture.value, caption.value = frame.png, html.escape(frame.caption)
+
+        for slider in sliders:
+            slider.observe(redraw, "value")
+        return widgets.VBox([*sliders, picture, caption]).add_class("mf-explorer")
+
+    def __repr__(self) -> str:
+        return f"Explorer at {self._describe(self._start)}"
+
+    def _repr_mimebundle_(self, **_options: Any) -> dict[str, Any]:
+        bundle = self._static() if os.environ.get(STATIC_VARIABLE) else self._live()
+        return bundle | {"text/plain": repr(self)}
+
+    def _live(self) -> dict[str, Any]:
+        return dict(self.widget._repr_mimebundle_())
+
+    def _static(self) -> dict[str, Any]:
+        """Every frame, with the last slider varying fastest."""
+        positions = list(itertools.product(*(range(len(grid)) for grid in self.grids.values())))
+        frames = map(self._frame_at, positions)
+        return {
+            FRAMES_MIME: {
+                "sliders": [
+                    {"name": name.replace("_", " "), "labels": labels, "start": start}
+                    for (name, labels), start in zip(self._labels.items(), self._start, strict=True)
+                ],
+                "first": positions.index(self._start),
+                "frames": [f._asdict() | {"png": base64.b64encode(f.png).decode()} for f in frames],
+            },
+            CAPTIONS_MIME: "\n".join(map(self._describe, positions)),
+        }
+
+    def _params(self, position: tuple[int, ...]) -> dict[str, Any]:
+        return {name: self.grids[name][i] for name, i in zip(self.grids, position, strict=True)}
+
+    def _frame_at(self, position: tuple[int, ...]) -> Frame:
+        if position not in self._frames:
+            self._frames[position] = self._paint(self._params(position))
+        return self._frames[position]
+
+    def _describe(self, position: tuple[int, ...]) -> str:
+        pairs = zip(self._labels.items(), position, strict=True)
+        settings = ", ".join(f"{name} = {labels[i]}" for (name, labels), i in pairs)
+        return f"{settings}: {self._frame_at(position).caption}"
+
+
+def explore(draw: Callable[..., str], /, **grids: Iterable[Any]) -> Explorer:
+    """Return a figure with one slider for each grid of numbers or strings.
+
+    `draw(fig, **params)` draws on a fresh Matplotlib figure and returns a plain-text caption.
+    A slider starts at `draw`'s default for its parameter, or else at its grid's first value.
+    A frame is drawn once, so `draw` should depend only on its arguments.
+
+    >>> def draw(fig, rate=2):
+    ...     fig.subplots().plot([0, 1], [1, 1 / rate])
+    ...     return f"The line ends at {1 / rate:.2f}."
+    >>> explore(draw, rate=[1, 2, 4])
+    Explorer at rate = 2: The line ends at 0.50.
+    """
+    return Explorer(draw, grids)
+
+
+def _checked_grid(name: str, grid: Iterable[Any]) -> list[Any]:
+    if isinstance(grid, str | bytes | set | frozenset) or not isinstance(grid, Iterable):
+        raise ValueError(f"{name} must be a sequence of numbers or strings, not {grid!r}")
+    values = list(itertools.islice(grid, MAX_FRAMES + 1))
+    if len(values) > MAX_FRAMES:
+        raise ValueError(f"too many frames: {name} alone has more than {MAX_FRAMES} values")
+    if len(values) < 2:
+        cause = "has only one value" if values else "is empty"
+        raise ValueError(f"{name} {cause}, but a slider needs at least two")
+    for value in values:
+        if not isinstance(value, str | Real) or value != value:
+            raise ValueError(f"{name} must hold numbers or strings, not {value!r}")
+    if len(set(values)) < len(values):
+        raise ValueError(f"{name} repeats a value, so its slider would do nothing there")
+    return values
+
+
+def _labels(grid: list[Any]) -> list[str]:
+    """Show numbers with three significant digits, or as many more as tell them apart."""
+    scale = max((abs(v) for v in grid if not isinstance(v, str) and math.isfinite(v)), default=0)
+
+    def label(value: Any, digits: int) -> str:
+        if isinstance(value, str | Integral):
+            return str(value)
+        # np.linspace and np.arange leave rounding noise where they mean zero.
+        if abs(value) < 1e-15 * scale and digits < 17:
+            return "0"
+        return f"{float(f'{float(value):.{digits}g}'):.{max(digits, 6)}g}"
+
+    for digits in range(3, 18):
+        labels = [label(value, digits) for value in grid]
+        if len(set(labels)) == len(labels):
+            break
+    return labels
+
+
+def _start(draw: Callable[..., str], grids: dict[str, list[Any]]) -> tuple[int, ...]:
+    """Check that `draw` takes these grids, and find its defaults in them."""
+    signature = inspect.signature(draw)
+    try:
+        signature.bind_partial(None, **grids)  # names an unknown keyword before a missing one
+        signature.bind(None, **grids)
+    except TypeError as error:
+        raise ValueError(f"the grids do not fit draw{signature}: {error}") from None
+
+    def index(name: str, grid: list[Any]) -> int:
+        parameter = signature.parameters.get(name)
+        if parameter is None or parameter.default is parameter.empty:
+            return 0
+        default = parameter.default
+        if default in grid:
+            return grid.index(default)
+        for i, value in enumerate(grid):
+            numeric = isinstance(value, Real) and isinstance(default, Real)
+            if numeric and math.isclose(value, default, abs_tol=1e-15):
+                return i
+        raise ValueError(f"draw's default {name}={default!r} is not in the grid of {name}")
+
+    return tuple(index(name, grid) for name, grid in grids.items())
