@@ -1,6 +1,7 @@
 """Sets up nbval, and keeps the outputs of its run so that the site's build need not repeat it."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,10 @@ def pytest_runtest_setup(item):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
+    if isinstance(item, IPyNbCell):
+        # nbval turns IPython's history off, and without it a last semicolon silences nothing.
+        kernel = item.parent.kernel
+        kernel.execute_cell_input = partial(kernel.kc.execute, stop_on_error=False)
     yield  # raises if the test fails
     if isinstance(item, IPyNbCell) and RUN in item.parent.stash:
         record, outputs = item.parent.stash[RUN]

@@ -16,6 +16,7 @@ from sphinxcontrib.bibtex.plugin import register_plugin
 from booktools import contents, repository, runs
 from booktools.citations import RoundAuthorYear
 from booktools.macros import MACROS
+from booktools.proofs import Proof
 from booktools.sliders import explorer_html
 from mfbook_lib.plots.explorer import CAPTIONS_MIME, FRAMES_MIME
 
@@ -26,6 +27,7 @@ def configure(app: Sphinx, config: Config) -> None:
     macros = {k: v if "operatorname" in v else f"{{{v}}}" for k, v in MACROS.items()}
     config.mathjax3_config = {"tex": {"macros": macros}}
     options = config.html_theme_options
+    options["navbar_persistent"] = []  # else a bar with a second search box tops every page
     if url := repository.github_url(contents.ROOT):
         options["repository_url"] = url
         options["repository_branch"] = repository.branch(contents.ROOT)
@@ -80,6 +82,8 @@ def offer_twins(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> dict[str, Any]:
     register_plugin("sphinxcontrib.bibtex.style.referencing", "round_author_year", RoundAuthorYear)
+    app.setup_extension("sphinx_proof")
+    app.add_directive_to_domain("prf", "proof", Proof, override=True)
     app.add_css_file("book.css", priority=900)
     app.add_js_file("explorer.js", loading_method="defer")
     app.connect("config-inited", configure)

@@ -16,6 +16,8 @@ from booktools.macros import MACROS
 GATE = re.compile(r"^(`{3,}|:{3,})\{solution-(start|end)\} *(\S*)\n(?:.*\n)*?\1$", re.MULTILINE)
 DOC = re.compile(r"\{doc\}`(?:([^`<]*?)\s*<)?([^`<>]+)>?`")
 CITE = re.compile(r"\{cite:([pt])\}`([^`]+)`")
+CITED = re.compile(r"(?:\{(.*?)\})?(?P<key>[^{}]+)(?:\{(.*)\})?")  # {see}key{Theorem 2}
+NUMREF = re.compile(r"\{numref\}`([^`]+)`")
 FENCE = "`" * 8  # longer than any fence inside a solution
 
 
@@ -34,10 +36,17 @@ def adapt(chapter: Path, cells: list[NotebookNode]) -> list[NotebookNode]:
 
 
 def _show_captions(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
-    for cell in cells:
+    """Put each caption in a cell of its own, and number the figures within the chapter."""
+    figures = [cell.metadata.get("mystnb", {}).get("figure", {}) for cell in cells]
+    captioned = [figure for figure in figures if "caption" in figure]
+    titles = {figure.get("name"): f"Fig. {n}" for n, figure in enumerate(captioned, start=1)}
+    for cell, figure in zip(cells, figures, strict=True):
+        if cell.cell_type == "markdown":
+            cell.source = NUMREF.sub(lambda match: titles.get(match[1], match[0]), cell.source)
         yield cell
-        if caption := cell.metadata.get("mystnb", {}).get("figure", {}).get("caption"):
-            yield new_markdown_cell(f"**Figure.** {caption.strip()}")
+        if "caption" in figure:
+            number = captioned.index(figure) + 1
+            yield new_markdown_cell(f"**Fig. {number}.** {figure['caption'].strip()}")
 
 
 def _fold_solutions(cells: Iterator[NotebookNode]) -> Iterator[NotebookNode]:
@@ -81,15 +90,16 @@ def _citation(kind: str, keys: str) -> str:
     entries = pybtex.database.parse_file(ROOT / "book" / "references.bib").entries
 
     def cite(item: str) -> str:
-        *before, key, after = re.split(r"[{}]", item.removesuffix("}") + "{" * (item[-1] != "}"))
-        if key not in entries:  # the site's build reports it
+        parts = CITED.fullmatch(item)
+        if not parts or parts["key"] not in entries:  # the site's build reports it
             return item
+        before, key, after = parts.groups()
         people = entries[key].persons.get("author", [])
         names = [str(Text.from_latex(" ".join(p.prelast_names + p.last_names))) for p in people]
         authors = f"{names[0]} et al." if len(names) > 2 else " and ".join(names)
         year = ", ".join(filter(None, [entries[key].fields.get("year"), after]))
         text = f"{authors} ({year})" if kind == "t" else f"{authors}, {year}"
-        return " ".join([*filter(None, before), text])
+        return f"{before} {text}" if before else text
 
     text = "; ".join(cite(item.strip()) for item in re.split(r",(?![^{]*\})", keys))
     return text if kind == "t" else f"({text})"

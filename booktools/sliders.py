@@ -13,9 +13,9 @@ def explorer_html(explorer: dict[str, Any], folder: Path, folder_url: str) -> st
     folder.mkdir(parents=True, exist_ok=True)
     frames = []
     for frame in explorer["frames"]:
-        png = base64.b64decode(frame["png"])
-        name = f"{hashlib.sha256(png).hexdigest()[:16]}.png"
-        (folder / name).write_bytes(png)
+        webp = base64.b64decode(frame["webp"])
+        name = f"{hashlib.sha256(webp).hexdigest()[:16]}.webp"
+        (folder / name).write_bytes(webp)
         frames.append({"src": f"{folder_url}/{name}", "caption": frame["caption"]})
     first = explorer["frames"][explorer["first"]] | frames[explorer["first"]]
     caption = escape(first["caption"])

@@ -57,7 +57,7 @@ class Explorer:
             for (name, labels), start in zip(self._labels.items(), self._start, strict=True)
         ]
         first = self._frame_at(self._start)
-        picture = widgets.Image(value=first.png, width=first.width, layout={"max_width": "100%"})
+        picture = widgets.Image(value=first.webp, format="webp", width=first.width)
         caption = widgets.HTML(html.escape(first.caption))
 
         def redraw(_change: object) -> None:
@@ -67,7 +67,7 @@ class Explorer:
                 # Jupyter sends a callback's traceback to a log that the reader does not see.
                 caption.value = html.escape(f"This frame failed: {error!r}")
                 raise
-            picture.value, caption.value = frame.png, html.escape(frame.caption)
+            picture.value, caption.value = frame.webp, html.escape(frame.caption)
 
         for slider in sliders:
             slider.observe(redraw, "value")
@@ -94,7 +94,10 @@ class Explorer:
                     for (name, labels), start in zip(self._labels.items(), self._start, strict=True)
                 ],
                 "first": positions.index(self._start),
-                "frames": [f._asdict() | {"png": base64.b64encode(f.png).decode()} for f in frames],
+                "frames": [
+                    frame._asdict() | {"webp": base64.b64encode(frame.webp).decode()}
+                    for frame in frames
+                ],
             },
             CAPTIONS_MIME: "\n".join(map(self._describe, positions)),
         }

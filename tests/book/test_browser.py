@@ -1,0 +1,116 @@
+"""Every page of the site, in Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+from booktools import contents
+
+NAMES = [page.relative_to(contents.ROOT).with_suffix(".html") for page in contents.pages()]
+SAMPLE = "book/sample.html"
+
+BROKEN_MATHS = r"""() => [
+    ...[...document.querySelectorAll(".math")].filter(math =>
+        !math.querySelector("mjx-container") || math.querySelector("mjx-merror, [mathcolor=red]")),
+    ...[...document.querySelectorAll("article :is(p, td, th)")].filter(prose =>
+        !prose.closest(".cell_output") && [...prose.childNodes].some(node =>
+            node.nodeType == Node.TEXT_NODE && /\$|\\[a-zA-Z]{2}/.test(node.data))),
+].map(element => element.textContent)"""
+COVERED_NUMBERS = """() => [...document.querySelectorAll("div.math .eqno")].filter(number =>
+    number.parentNode.querySelector("mjx-container").getBoundingClientRect().right
+        > number.getBoundingClientRect().left
+).map(number => number.textContent)"""
+UNFOLD = """() => {
+    document.querySelectorAll("article details").forEach(details => details.open = true);
+    document.querySelectorAll(".toggle-hidden .toggle-button").forEach(button => button.click());
+}"""
+
+
+def dead_sliders(tab):
+    """Return the sliders that show one picture throughout, with the others where they start."""
+    dead = []
+    for explorer in tab.locator(".mf-explorer").all():
+        picture = explorer.locator("img")
+        for label in explorer.locator("label").all():
+            slider = label.locator("input")
+            start = slider.input_value()
+            seen = set()
+            for position in range(int(slider.get_attribute("max")) + 1):
+                slider.fill(str(position))
+                # A frame's file is named by a hash of its content.
+                seen.add(picture.evaluate("async img => { await img.decode(); return img.src }"))
+            slider.fill(start)
+            if len(seen) < 2:
+                dead.append(label.locator("span").first.inner_text())
+    return dead
+
+
+def check_page(tab, complaints):
+    tab.evaluate(UNFOLD)
+    assert tab.evaluate(BROKEN_MATHS) == []
+    assert dead_sliders(tab) == []
+    for width in (1280, 375):
+        tab.set_viewport_size({"width": width, "height": 900})
+        assert tab.evaluate(COVERED_NUMBERS) == []
+        assert tab.evaluate("document.documentElement.scrollWidth") <= width
+    assert complaints == []
+
+
+@pytest.mark.parametrize("name", [*map(str, NAMES), "search.html", "genindex.html"])
+def test_page(visit, book, complaints, name):
+    check_page(visit(book, name), complaints)
+
+
+def test_sample_page(visit, sample, complaints):
+    check_page(visit(sample, SAMPLE), complaints)
+
+
+def test_the_checks_catch_a_faulty_page(visit, scratch, complaints):
+    scratch.edit("book/sample.md", r"\log 2$", r"\unknown 2$ or $\frac{1$ or $x")
+    scratch.edit("book/sample.md", "yscale=scale", 'yscale="log"')
+    scratch.edit("book/sample.md", "This sentence", "<script>console.error('oops')</script>\n\n")
+    scratch.python("booktools", "refresh")
+    scratch.python("booktools", "build")
+    tab = visit(scratch, SAMPLE)
+    assert len(tab.evaluate(BROKEN_MATHS)) == 3
+    assert dead_sliders(tab) == ["scale"]
+    assert "oops" in complaints[0]
+
+
+def test_arrow_keys_change_value_caption_and_alt_text(visit, sample):
+    explorer = visit(sample, SAMPLE).locator(".mf-explorer")
+    expect(explorer.locator("p")).to_have_text("The half-life is 0.693 <b>& $x$ stays text.")
+    explorer.get_by_role("slider", name="decay rate").press("ArrowRight")
+    expect(explorer.locator(".mf-value")).to_have_text(["2", "linear"])
+    expect(explorer.locator("p")).to_have_text("The half-life is 0.347 <b>& $x$ stays text.")
+    expect(explorer.get_by_alt_text("0.347")).to_be_visible()
+
+
+def test_a_solution_folds_with_its_code(visit, sample):
+    solution = visit(sample, SAMPLE).locator(".solution", has_text="area = 0.95")
+    expect(solution).to_contain_class("toggle-hidden")
+    expect(solution).not_to_contain_text("follows the solution")
+    solution.locator(".admonition-title").click()
+    expect(solution).not_to_contain_class("toggle-hidden")
+
+
+def test_a_proof_folds(visit, sample):
+    proof = visit(sample, SAMPLE).locator(".mf-proof", has_text="Proof (by an integrating factor")
+    expect(proof).to_contain_class("toggle-hidden")
+
+
+def test_a_table_has_no_light_patch_behind_it_in_the_dark_theme(tab, visit, sample):
+    tab.emulate_media(color_scheme="dark")
+    output = visit(sample, SAMPLE).locator(".text_html:has(.mf-check)")
+    expect(tab.locator("html")).to_have_attribute("data-theme", "dark")
+    expect(output).to_have_css("background-color", "rgba(0, 0, 0, 0)")
+
+
+def test_a_wide_equation_scrolls(visit, sample):
+    equation = visit(sample, SAMPLE).locator("#equation-eq-wide mjx-container")
+    assert equation.evaluate("box => { box.scrollLeft = 50; return box.scrollLeft }") == 50
+
+
+def test_figures_have_two_pixels_for_each_on_the_page(visit, sample):
+    pictures = visit(sample, SAMPLE).locator(".cell_output img")
+    ratios = pictures.evaluate_all("all => all.map(img => img.naturalWidth / img.width)")
+    assert len(ratios) == 3 and min(ratios) > 1.99
