@@ -1,0 +1,62 @@
+"""The library behind mfbook: mean-field reinforcement learning on finite MDPs.
+
+A layer imports only from those before it: `inputs`, `mdp`, `measures`, `networks`, `integrate`,
+`flows`, `theorems`, `examples`, `plots`. "Zhang et al." is the 2021 paper on actor-critic, and
+"Leahy et al." the 2022 paper on policy gradient. Equation numbers with a dot are Zhang et al.'s.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from . import examples, theorems
+from .flows import (
+    LangevinProblem,
+    actor_critic_flow,
+    fokker_planck_flow,
+    gibbs_measure,
+    langevin_flow,
+    replicator_flow,
+    td_flow,
+)
+from .integrate import euler_maruyama, exponential_heun
+from .mdp import MDP, evaluate, solve, visitation
+from .measures import Density, Grid, wasserstein
+from .networks import Critic, TanhNeuron
+from .theorems import Representation
+
+if TYPE_CHECKING:
+    from .plots import explore, plot
+
+__all__ = [
+    "MDP",
+    "Critic",
+    "Density",
+    "Grid",
+    "LangevinProblem",
+    "Representation",
+    "TanhNeuron",
+    "actor_critic_flow",
+    "euler_maruyama",
+    "evaluate",
+    "examples",
+    "explore",
+    "exponential_heun",
+    "fokker_planck_flow",
+    "gibbs_measure",
+    "langevin_flow",
+    "plot",
+    "replicator_flow",
+    "solve",
+    "td_flow",
+    "theorems",
+    "visitation",
+    "wasserstein",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Load Matplotlib only when something is drawn."""
+    if name in ("explore", "plot"):
+        from . import plots
+
+        return getattr(plots, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,116 @@
+"""The objective of Leahy et al., (3), and its derivatives in the logits."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import log_softmax, xlogy
+
+from .. import inputs
+from ..inputs import Array
+from ..mdp import MDP, Values
+from ..mdp.values import advantage, bellman_matrix, log, policy_values, softmax, state_visitation
+from ..measures import Density, Grid
+from ..networks import TanhNeuron
+
+
+class LangevinProblem:
+    """Maximise J(ν) = F(h_ν) − (σ²/2) KL(ν ‖ e^{−U}): (3) of Leahy et al.
+
+    h_ν = ∫ f dν are the logits, and F(h) is the value of the policy π ∝ μ·exp(h) at temperature
+    τ. `temperature` is τ, `noise` is σ, and `confinement` is the κ of U = κ|θ|²/2 + constant.
+    """
+
+    def __init__(
+        self, mdp: MDP, neuron: TanhNeuron, *, temperature: float, noise: float, confinement: float
+    ) -> None:
+        inputs.instance("mdp", mdp, MDP)
+        inputs.instance("neuron", neuron, TanhNeuron)
+        if neuron.outputs.shape != mdp.shape:
+            raise ValueError(f"neuron is for {neuron.outputs.shape} pairs, but mdp has {mdp.shape}")
+        self.mdp, self.neuron = mdp, neuron
+        self.temperature = inputs.number("temperature", temperature)
+        self.noise = inputs.number("noise", noise)
+        self.confinement = inputs.positive("confinement", confinement)
+        self.diffusion = self.noise**2 / 2
+        self._log_reference = log(mdp.reference)
+
+    def __repr__(self) -> str:
+        return (
+            f"LangevinProblem({self.mdp}, dimension={self.neuron.dimension}, temperature="
+            f"{self.temperature:g}, noise={self.noise:g}, confinement={self.confinement:g})"
+        )
+
+    def logits(self, measure: Density | ArrayLike) -> Array:
+        """Return h_ν[s, a] for a density, or for particles given as rows."""
+        if isinstance(measure, Density):
+            self.check_grid("measure", measure.grid)
+            mean = measure.masses.ravel() @ self.neuron.activations(measure.grid.points)
+        else:
+            particles = inputs.cloud("measure", measure, self.neuron.dimension)
+            mean = self.neuron.activations(particles).mean(axis=0)
+        return self.neuron.logits(mean)
+
+    def policy(self, logits: Array) -> Array:
+        """Return π ∝ μ·exp(h)."""
+        return softmax(self._log_reference + logits)
+
+    def values(self, logits: Array) -> Values:
+        """Return the policy of the logits and its values. `.value` is F(h)."""
+        return policy_values(self.mdp, self.policy(logits), self.temperature)
+
+    def _first_order(self, logits: Array) -> tuple[Array, Array, Array]:
+        values = self.values(logits)
+        policy, mdp = values.policy, self.mdp
+        visits = state_visitation(mdp, policy, mdp.initial)[:, None] * policy / (1 - mdp.discount)
+        # log(π/μ) is h up to a constant in each state, which centring removes.
+        return policy, visits, advantage(policy, values.q - self.temperature * logits)
+
+    def gradient(self, logits: Array) -> Array:
+        """Return ∂F/∂h = d·π·A/(1 − γ). The flat derivative is G(θ) = Σ gradient·f(θ): Lemma 2.3."""
+        _, visits, soft_advantage = self._first_order(logits)
+        return visits * soft_advantage
+
+    def curvature(self, logits: Array, directions: Array) -> Array:
+        """Return the matrix F''(h)[g, k] for g and k among the tables directions[j, s, a]."""
+        mdp = self.mdp
+        policy, visits, soft_advantage = self._first_order(logits)
+        centred = advantage(policy, directions)
+        sources = (policy * soft_advantage * centred).sum(axis=2)
+        value_changes = np.linalg.solve(bellman_matrix(mdp, policy), sources.T)
+        onward = mdp.discount * (mdp.transitions @ value_changes).reshape(policy.size, -1)
+        rows = centred.reshape(len(centred), -1)
+        cross = (rows * visits.ravel()) @ onward
+        direct = (rows * (visits * (soft_advantage - self.temperature)).ravel()) @ rows.T
+        return direct + cross + cross.T
+
+    def objective(self, density: Density) -> float:
+        """Return J(ν). It needs a density, since a cloud's relative entropy is infinite."""
+        inputs.instance("density", density, Density)
+        masses = density.masses.ravel()
+        entropy = xlogy(masses, masses).sum() - masses @ log_softmax(-self.potential(density.grid))
+        return self.values(self.logits(density)).value - self.diffusion * float(entropy)
+
+    def potential(self, grid: Grid) -> Array:
+        """Return U, up to a constant, at each cell of a grid."""
+        return self.confinement * (grid.points**2).sum(axis=1) / 2
+
+    def grid(self, deviations: float = 8.0) -> Grid:
+        """Return a grid that spans so many deviations of the prior and resolves the neuron."""
+        if self.neuron.dimension > 2:
+            raise ValueError(f"problem has θ in dimension {self.neuron.dimension}; grids stop at 2")
+        steepness = np.linalg.norm(self.neuron.directions, axis=1).max()
+        lengths = deviations * max(1.0, steepness / self.confinement**0.5)
+        cells = 2 * round(lengths * (25 if self.neuron.dimension == 1 else 5))
+        return Grid(deviations / self.confinement**0.5, cells, self.neuron.dimension)
+
+    def prior(self, grid: Grid | None = None) -> Density:
+        """Return e^{−U} = N(0, I/κ) on a grid, by default `grid()`."""
+        return Density.gaussian(grid or self.grid(), 0.0, self.confinement**-0.5)
+
+    def check_grid(self, name: str, grid: Grid) -> None:
+        """Require a grid in the dimension of θ."""
+        inputs.instance(name, grid, Grid)
+        if grid.dimension != self.neuron.dimension:
+            raise ValueError(
+                f"{name} is in dimension {grid.dimension}, but the neuron's θ is in dimension "
+                f"{self.neuron.dimension}"
+            )

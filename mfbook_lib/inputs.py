@@ -1,0 +1,115 @@
+"""Checks on what callers pass in. Each raises a ValueError that names the argument."""
+
+import math
+import numbers
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+
+# Wide enough for probabilities that were once stored as float32.
+SUM_TOLERANCE = 1e-6
+
+
+def array(name: str, value: ArrayLike, shape: tuple[int | str, ...] | None = None) -> Array:
+    """Return a finite, read-only copy. A word in `shape` stands for any positive length."""
+    try:
+        if np.iscomplexobj(value):
+            raise TypeError("it has complex entries")
+        result = np.array(value, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
+    if shape is not None and (
+        result.ndim != len(shape)
+        or any(isinstance(n, int) and n != m for n, m in zip(shape, result.shape, strict=True))
+    ):
+        wanted = ", ".join(map(str, shape))
+        raise ValueError(f"{name} must have shape ({wanted}), not {result.shape}")
+    if result.size == 0:
+        raise ValueError(f"{name} is empty")
+    if not np.isfinite(result).all():
+        at = np.argwhere(~np.isfinite(np.atleast_1d(result)))[0].tolist()
+        raise ValueError(f"{name} must be finite, but has a NaN or an infinity at index {at}")
+    result.flags.writeable = False
+    return result
+
+
+def probabilities(
+    name: str, value: ArrayLike, shape: tuple[int | str, ...], rows: tuple[str, ...] = ()
+) -> Array:
+    """Return one probability law for each index of the leading axes, which `rows` names."""
+    result = array(name, value, shape)
+
+    def first(bad: NDArray[np.bool_]) -> tuple[tuple[int, ...], str]:
+        index = tuple(np.argwhere(bad)[0][: len(rows)]) if rows else ()
+        place = ", ".join(f"{row} {i}" for row, i in zip(rows, index, strict=True))
+        return index, f"{name} at {place}" if rows else name
+
+    if (result < 0).any():
+        index, where = first(result < 0)
+        raise ValueError(f"{where} has a negative probability, {result[index].min():.7g}")
+    sums = np.asarray(result.sum(axis=tuple(range(len(rows), result.ndim))))
+    if (wrong := np.abs(sums - 1) > SUM_TOLERANCE).any():
+        index, where = first(wrong)
+        raise ValueError(f"{where} sums to {sums[index]:.8g}, not 1")
+    return result
+
+
+def cloud(name: str, value: ArrayLike, dimension: int | None = None) -> Array:
+    """Return points as the rows of a matrix. A flat list is a set of points on the line."""
+    result = array(name, value)
+    if result.ndim == 1 and dimension in (None, 1):
+        return result[:, None]
+    return array(name, result, ("points", dimension or "dimension"))
+
+
+def number(name: str, value: object, *, least: float = 0.0, strict: bool = False) -> float:
+    """Return a finite number that is at least `least`, or above it if `strict`."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise ValueError(f"{name} must be a finite number, not {value!r}")
+    result = float(value)
+    if result < least or (strict and result == least):
+        relation = "greater than" if strict else "at least"
+        raise ValueError(f"{name} must be {relation} {least:g}, not {result:g}")
+    return result
+
+
+def positive(name: str, value: object) -> float:
+    """Return a finite number above zero."""
+    return number(name, value, strict=True)
+
+
+def count(name: str, value: object, *, least: int = 1) -> int:
+    """Return a whole number that is at least `least`."""
+    result = number(name, value, least=least)
+    if not result.is_integer():
+        raise ValueError(f"{name} must be a whole number, not {result:g}")
+    return int(value) if isinstance(value, numbers.Integral) else int(result)
+
+
+def generator(seed: object) -> np.random.Generator:
+    """Return the random number generator of a seed."""
+    return np.random.default_rng(count("seed", seed, least=0))
+
+
+def output_times(times: ArrayLike) -> Array:
+    """Return increasing times from 0 on. A single number is a list of one."""
+    result = array("times", np.atleast_1d(array("times", times)), ("outputs",))
+    if result.min() < 0:
+        raise ValueError(
+            f"times must not be negative, as flows start at 0, but has {result.min():g}"
+        )
+    if (falls := np.flatnonzero(np.diff(result) < 0)).size:
+        before, after = result[falls[0] : falls[0] + 2]
+        raise ValueError(f"times must increase, but {after:g} follows {before:g}")
+    return result
+
+
+def instance(name: str, value: object, *kinds: type) -> None:
+    """Require `value` to be of one of the given classes."""
+    if not isinstance(value, kinds):
+        wanted = " or ".join(kind.__name__ for kind in kinds)
+        raise ValueError(f"{name} must be of type {wanted}, not {type(value).__name__}")

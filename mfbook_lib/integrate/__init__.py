@@ -1,0 +1,17 @@
+"""Time stepping. Nothing here knows what an MDP is."""
+
+from .driver import Event, Solution, integrate
+from .methods import explicit_then_stiff, scipy_method
+from .sde import Scheme, euler_maruyama, exponential_heun, simulate
+
+__all__ = [
+    "Event",
+    "Scheme",
+    "Solution",
+    "euler_maruyama",
+    "explicit_then_stiff",
+    "exponential_heun",
+    "integrate",
+    "scipy_method",
+    "simulate",
+]

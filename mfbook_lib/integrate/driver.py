@@ -1,0 +1,95 @@
+"""One driver for every ODE: outputs, time integrals and events.
+
+Outputs are read from each step's interpolant, so they never change the steps that are taken.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..inputs import Array
+
+Path = Callable[[float], Array]
+Step = tuple[float, Path]  # the end of a step, and the solution over it
+Method = Callable[[float, Array, float], Iterator[Step]]  # (start, state, end) -> steps
+
+MAX_STEPS = 1_000_000
+MAX_EVENTS = 10_000
+
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
+
+
+class Event(Protocol):
+    """Something that makes the state jump."""
+
+    name: str
+
+    def locate(self, path: Path, start: float, end: float) -> float | None:
+        """Return the first time in the step at which the event happens, if it does."""
+
+    def jump(self, state: Array) -> Array:
+        """Return the state just after the event."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """What was observed, and the integrals from 0, at each output time; then the last state."""
+
+    outputs: list[Any]
+    integrals: Array
+    event_times: Array
+    state: Array
+    steps: int
+
+
+def integrate(
+    method: Method,
+    state: Array,
+    times: Array,
+    observe: Callable[[float, Array], Any],
+    *,
+    integrand: Callable[[float, Array], Array] | None = None,
+    event: Event | None = None,
+) -> Solution:
+    """Solve from time 0 to the last of `times`, and call `observe(t, state)` at each of them.
+
+    `integrand(t, state)` is integrated by Gauss's rule on the solver's own steps, which resolve
+    layers that the output times would miss.
+    """
+    now, steps, event_times = 0.0, 0, []
+    total = np.zeros_like(integrand(0.0, state)) if integrand else np.zeros(0)
+    outputs = [observe(0.0, state) for t in times if t == 0]
+    integrals = [total] * len(outputs)
+
+    def area(path: Path, start: float, end: float) -> Array:
+        if integrand is None:
+            return np.zeros(0)
+        half = (end - start) / 2
+        return half * _WEIGHTS @ [integrand(t, path(t)) for t in start + half * (1 + _NODES)]
+
+    while now < times[-1]:
+        for end, path in method(now, state, times[-1]):
+            hit = event.locate(path, now, end) if event else None
+            end = end if hit is None else hit
+            while len(outputs) < len(times) and (t := times[len(outputs)]) <= end:
+                outputs.append(observe(t, path(t)))
+                integrals.append(total + area(path, now, t))
+            total = total + area(path, now, end)
+            now, steps = end, steps + 1
+            if steps > MAX_STEPS:
+                raise RuntimeError(f"the solver took {MAX_STEPS:,} steps to reach t = {now:g}")
+            if hit is not None:
+                break
+        state = path(now)
+        if event and hit is not None and now < times[-1]:
+            state = event.jump(state)
+            event_times.append(now)
+            # Events that come a hundred times too fast stop the run before it reaches the limit.
+            if len(event_times) > MAX_EVENTS * np.clip(100 * now / times[-1], 0.01, 1):
+                raise RuntimeError(
+                    f"{len(event_times)} {event.name} by t = {now:g} of {times[-1]:g}: "
+                    f"the limit for a run is {MAX_EVENTS:,}"
+                )
+    return Solution(outputs, np.array(integrals), np.array(event_times), state, steps)

@@ -1,0 +1,129 @@
+"""Exact values, optimal policies and visitation measures, by linear algebra."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import rel_entr
+
+from .. import inputs
+from ..inputs import Array
+from .model import MDP
+
+MAX_IMPROVEMENTS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """A policy[s, a] with its values v[s] and q[s, a], and J = 𝒟₀·v as `value`."""
+
+    policy: Array
+    v: Array
+    q: Array
+    value: float
+
+
+def softmax(logits: Array) -> Array:
+    """Return the policy proportional to exp(logits). A logit of −∞ gets no mass."""
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def log(masses: Array) -> Array:
+    """Return the logarithm, with log 0 = −∞."""
+    with np.errstate(divide="ignore"):
+        return np.log(masses)
+
+
+def advantage(policy: Array, q: Array) -> Array:
+    """Return q(s, a) − Σ_b π(b|s) q(s, b): a table, centred in each state."""
+    return q - (policy * q).sum(axis=-1, keepdims=True)
+
+
+def bellman_matrix(mdp: MDP, policy: Array) -> Array:
+    """Return I − γP_π. Values solve a system in it, and visitation one in its transpose."""
+    matrix = -mdp.discount * mdp.chain(policy)
+    matrix.flat[:: len(matrix) + 1] += 1
+    return matrix
+
+
+def policy_values(mdp: MDP, policy: Array, temperature: float = 0.0) -> Values:
+    """`evaluate` without its checks, for the inner loops of the flows."""
+    reward = (policy * mdp.rewards).sum(axis=1)
+    if temperature:
+        reward -= temperature * rel_entr(policy, mdp.reference).sum(axis=1)
+    v = np.linalg.solve(bellman_matrix(mdp, policy), reward)
+    q = mdp.rewards + mdp.discount * (mdp.transitions @ v)
+    return Values(policy, v, q, float(mdp.initial @ v))
+
+
+def state_visitation(mdp: MDP, policy: Array, start: Array) -> Array:
+    """Return (1 − γ) Σₙ γⁿ start·P_πⁿ, a law on states. Nothing is checked."""
+    return np.linalg.solve(bellman_matrix(mdp, policy).T, (1 - mdp.discount) * start)
+
+
+def pair_visitation(mdp: MDP, policy: Array, start: Array) -> Array:
+    """Return the visitation measure on pairs when the first pair has law start[s, a]."""
+    second_state = start.ravel() @ mdp.transitions.reshape(start.size, -1)
+    later = state_visitation(mdp, policy, second_state)[:, None] * policy
+    return (1 - mdp.discount) * start + mdp.discount * later
+
+
+def evaluate(mdp: MDP, policy: ArrayLike, *, temperature: float = 0.0) -> Values:
+    """Return V^π, Q^π and J(π): (2.2) of Zhang et al.
+
+    At temperature τ each step also pays −τ log(π/μ), as in Leahy et al. Q leaves out that
+    term for its own first step: Q = r + γPV.
+
+    >>> mdp = MDP([[[1.0], [1.0]]], [[1.0, 0.0]], 0.9)
+    >>> round(evaluate(mdp, [[0.5, 0.5]]).value, 6)
+    5.0
+    """
+    inputs.instance("mdp", mdp, MDP)
+    return policy_values(mdp, mdp.as_policy(policy), inputs.number("temperature", temperature))
+
+
+def visitation(mdp: MDP, policy: ArrayLike, *, start: ArrayLike | None = None) -> Array:
+    """Return the discounted visitation measure d^π[s, a]: (2.1) of Zhang et al.
+
+    `start` is a law on states, by default the MDP's own, or a law on pairs.
+    """
+    inputs.instance("mdp", mdp, MDP)
+    masses = mdp.as_policy(policy)
+    first = mdp.initial if start is None else inputs.array("start", start)
+    if first.ndim == 1:
+        first = inputs.probabilities("start", first, mdp.shape[:1])[:, None] * masses
+    # Rounding can leave an unreachable state with a mass of either sign.
+    return np.maximum(pair_visitation(mdp, masses, mdp.as_pair_law(first, "start")), 0)
+
+
+def solve(mdp: MDP, *, temperature: float = 0.0) -> Values:
+    """Return an optimal policy and its values, by policy iteration.
+
+    At τ = 0 the policy spreads over tied actions in proportion to the reference. At τ > 0 it
+    is π* ∝ μ exp(Q*/τ): Theorem 2.1 of Leahy et al.
+
+    >>> solve(MDP([[[1.0], [1.0], [1.0]]], [[1.0, 0.0, 1.0]], 0.9)).policy
+    array([[0.5, 0. , 0.5]])
+    """
+    inputs.instance("mdp", mdp, MDP)
+    temperature = inputs.number("temperature", temperature)
+    values = policy_values(mdp, mdp.reference, temperature)
+    for _ in range(MAX_IMPROVEMENTS):
+        q = np.where(mdp.reference > 0, values.q, -np.inf)
+        shortfall = q - q.max(axis=1, keepdims=True)
+        size = np.abs(values.q[mdp.reference > 0]).max() + temperature
+        rounding = 16 * np.finfo(float).eps * size / (1 - mdp.discount)
+        if temperature:
+            policy = softmax(log(mdp.reference) + shortfall / temperature)
+        else:
+            policy = softmax(log(mdp.reference * (shortfall >= -rounding)))
+        previous, values = values, policy_values(mdp, policy, temperature)
+        # Spreading over actions within rounding of the best can cost this much value.
+        if (values.v - previous.v).max() <= rounding / (1 - mdp.discount) and (
+            temperature
+            or np.array_equal(policy, previous.policy)
+            or values.v.sum() <= previous.v.sum()
+        ):
+            return values
+    raise RuntimeError(f"policy iteration did not converge in {MAX_IMPROVEMENTS} improvements")

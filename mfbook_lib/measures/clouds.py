@@ -1,0 +1,102 @@
+"""Exact Wasserstein distances between clouds of points, on POT."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.distance import cdist
+
+from .. import inputs
+from ..inputs import Array
+
+# POT needs about 45 bytes for each pair of points, so this is 3 GB.
+MAX_PAIRS = 8192**2
+MAX_PIVOTS = 1_000_000_000
+
+
+def check_size(name: str, first: int, second: int) -> None:
+    """Refuse a transport problem that is too large, before anything is allocated."""
+    if first * second > MAX_PAIRS:
+        raise ValueError(
+            f"{name}: exact transport between {first} and {second} points is past the limit of "
+            f"{MAX_PAIRS:,} pairs"
+        )
+
+
+def _plan(cost: Array, x_weights: Array, y_weights: Array) -> Array:
+    import ot
+
+    # POT only warns when it stops early, and its pivoting rule wants costs of order 1.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        plan, report = ot.emd(
+            x_weights, y_weights, cost / (cost.max() or 1), numItermax=MAX_PIVOTS, log=True
+        )
+    if report["warning"]:
+        raise RuntimeError(f"the transport solver did not converge: {report['warning']}")
+    return plan
+
+
+def quantile_pieces(
+    first: Array, second: Array
+) -> tuple[Array, NDArray[np.intp], NDArray[np.intp]]:
+    """Cut [0, 1] wherever either of two distribution functions has a step.
+
+    Given the masses of two laws, in order along the line, return the ends of the pieces, and
+    for each piece the index of the mass that it lies in, in each law.
+    """
+    totals = [np.cumsum(masses) for masses in (first, second)]
+    totals = [total / total[-1] for total in totals]
+    ends = np.unique(np.concatenate([[0.0], *totals]))
+    return ends, np.searchsorted(totals[0], ends[1:]), np.searchsorted(totals[1], ends[1:])
+
+
+def wasserstein(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    x_weights: ArrayLike | None = None,
+    y_weights: ArrayLike | None = None,
+    p: float = 2,
+) -> float:
+    """Return W_p between two clouds, exactly: (A.1) of Zhang et al. It is not the square.
+
+    Points are rows, and a flat list is points on the line. Weights are uniform by default.
+    Off the line, the product of the two sizes may be at most 8192².
+
+    >>> round(wasserstein([2, 0], [0, 3]) ** 2, 6)
+    0.5
+    """
+    xs = inputs.cloud("x", x)
+    ys = inputs.cloud("y", y, xs.shape[1])
+    p = inputs.number("p", p, least=1)
+    a, b = (
+        np.full(size, 1 / size) if given is None else inputs.probabilities(name, given, (size,))
+        for name, given, size in [
+            ("x_weights", x_weights, len(xs)),
+            ("y_weights", y_weights, len(ys)),
+        ]
+    )
+    if xs.shape[1] == 1:  # on the line, the best plan keeps the order
+        x_order, y_order = np.argsort(xs[:, 0]), np.argsort(ys[:, 0])
+        ends, i, j = quantile_pieces(a[x_order], b[y_order])
+        lengths = np.abs(xs[x_order[i], 0] - ys[y_order[j], 0])
+        return float(np.diff(ends) @ lengths**p) ** (1 / p)
+    check_size("x and y", len(xs), len(ys))
+    cost = cdist(xs, ys) ** p
+    return float(np.vdot(_plan(cost, a, b), cost)) ** (1 / p)
+
+
+def best_matching(x: Array, y: Array) -> NDArray[np.intp]:
+    """Return the order in which y[order] is paired with x optimally for W₂, at equal sizes."""
+    if x.shape[1] == 1:
+        return np.argsort(y[:, 0])[np.argsort(np.argsort(x[:, 0]))]
+    check_size("particles", len(x), len(y))
+    ones = np.ones(len(x))
+    return _plan(cdist(x, y, "sqeuclidean"), ones, ones).argmax(axis=1)
+
+
+def paired_distance(x: Array, y: Array) -> float:
+    """Return the root-mean-square distance from x[i] to y[i], an upper bound on W₂."""
+    difference = x - y
+    return float(np.sqrt(np.vdot(difference, difference) / len(x)))

@@ -1,0 +1,124 @@
+"""The critic of Zhang et al., and its first derivative in the particles."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import inputs
+from ..inputs import Array
+from ..mdp import MDP
+
+
+def network_inputs(mdp: MDP) -> Array:
+    """Return the network's input (s, a, 1) for each pair, as rows."""
+    inputs.instance("mdp", mdp, MDP)
+    if mdp.points is None:
+        raise ValueError(
+            "mdp has no points: a neural critic needs MDP(..., points=points[s, a, :])"
+        )
+    points = mdp.points.reshape(mdp.rewards.size, -1)
+    return np.column_stack([points, np.ones(len(points))])
+
+
+class Tangent:
+    """The mean neuron x ↦ (1/M) Σᵢ tanh(bᵢ) tanh(wᵢ·x), with its derivative in the particles.
+
+    Write ∇ᵢ(x) for the gradient of the i-th term in θᵢ = (bᵢ, wᵢ). The methods apply it without
+    storing it.
+    """
+
+    def __init__(self, particles: Array, x: Array) -> None:
+        self.x = x
+        self.outer = np.tanh(particles[:, 0])
+        self.inner = np.tanh(particles[:, 1:] @ x.T)
+        self.outer_slope = 1 - self.outer**2
+        self.inner_slope = 1 - self.inner**2
+        self.value = self.outer @ self.inner / len(particles)
+
+    def pull(self, weights: Array) -> Array:
+        """Return Σₓ weights(x) ∇ᵢ(x), a velocity for each particle."""
+        velocity = np.empty((len(self.outer), self.x.shape[1] + 1))
+        velocity[:, 0] = self.outer_slope * (self.inner @ weights)
+        velocity[:, 1:] = self.outer[:, None] * (self.inner_slope @ (weights[:, None] * self.x))
+        return velocity
+
+    def push(self, velocity: Array) -> Array:
+        """Return (1/M) Σᵢ ∇ᵢ(x)·velocityᵢ: how fast the value changes at each x."""
+        through_b = (self.outer_slope * velocity[:, 0]) @ self.inner
+        through_w = (self.inner_slope.T @ (self.outer[:, None] * velocity[:, 1:])) * self.x
+        return (through_b + through_w.sum(axis=1)) / len(self.outer)
+
+    def kernel(self) -> Array:
+        """Return the tangent kernel (1/M) Σᵢ ∇ᵢ(x)·∇ᵢ(x'), the matrix of push after pull."""
+        along_b = self.outer_slope[:, None] * self.inner
+        along_w = self.outer[:, None] * self.inner_slope
+        return (along_b.T @ along_b + (along_w.T @ along_w) * (self.x @ self.x.T)) / len(along_b)
+
+
+class Critic:
+    """Q(x) = (α/M) Σᵢ B_β tanh(bᵢ) tanh(wᵢ·(s, a, 1)): (3.1) and (4.2) of Zhang et al.
+
+    `particles[i]` is (bᵢ, wᵢ), `scale` is α and `amplitude` is B_β.
+    """
+
+    def __init__(self, particles: ArrayLike, *, scale: float, amplitude: float) -> None:
+        self.particles = inputs.array("particles", particles, ("width", "parameters"))
+        self.scale = inputs.positive("scale", scale)
+        self.amplitude = inputs.positive("amplitude", amplitude)
+
+    def __repr__(self) -> str:
+        return f"Critic(width={self.width}, scale={self.scale:g}, amplitude={self.amplitude:g})"
+
+    @classmethod
+    def initial(
+        cls, mdp: MDP, width: int, *, scale: float, amplitude: float, seed: int
+    ) -> "Critic":
+        """Return a cloud drawn from ρ₀ = N(0, I) in pairs (b, w) and (−b, w), so that Q = 0.
+
+        Independent draws would start at a Q of order α/√M.
+        """
+        width = inputs.count("width", width, least=2)
+        if width % 2:
+            raise ValueError(f"width must be even, as particles are drawn in pairs, not {width}")
+        half = inputs.generator(seed).standard_normal(
+            (width // 2, network_inputs(mdp).shape[1] + 1)
+        )
+        particles = np.repeat(half, 2, axis=0)
+        particles[1::2, 0] *= -1
+        return cls(particles, scale=scale, amplitude=amplitude)
+
+    @property
+    def width(self) -> int:
+        """M, the number of particles."""
+        return len(self.particles)
+
+    @property
+    def gradient_bound(self) -> float:
+        """B₁ of (4.4), for inputs with ‖(s, a)‖ ≤ 1."""
+        return 2**0.5 * self.amplitude
+
+    @property
+    def hessian_bound(self) -> float:
+        """B₂ of (4.4), for inputs with ‖(s, a)‖ ≤ 1."""
+        return 2 * self.amplitude
+
+    def moved_to(self, particles: ArrayLike) -> "Critic":
+        """Return the critic with the same α and B_β, and other particles."""
+        return Critic(particles, scale=self.scale, amplitude=self.amplitude)
+
+    def tangent(self, mdp: MDP) -> Tangent:
+        """Return the mean neuron and its derivative at the MDP's pairs."""
+        x = network_inputs(mdp)
+        if self.particles.shape[1] != x.shape[1] + 1:
+            raise ValueError(
+                f"critic has {self.particles.shape[1]} parameters a particle, but this MDP's "
+                f"points need {x.shape[1] + 1}: b, a weight for each coordinate, and a bias"
+            )
+        return Tangent(self.particles, x)
+
+    def q(self, mdp: MDP) -> Array:
+        """Return Q[s, a]."""
+        return self.scale * self.amplitude * self.tangent(mdp).value.reshape(mdp.shape)
+
+    def kernel(self, mdp: MDP) -> Array:
+        """Return the tangent kernel K(x, x') = (1/M) Σᵢ ∇f(θᵢ, x)·∇f(θᵢ, x') between pairs."""
+        return self.amplitude**2 * self.tangent(mdp).kernel()

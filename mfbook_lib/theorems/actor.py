@@ -1,0 +1,92 @@
+"""Theorem 4.1 of Zhang et al., with the factor 1/(1 − γ) that the paper's proof drops."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import inputs
+from ..flows import ActorCriticRun, ActorRun
+from ..inputs import Array
+from ..mdp import MDP, evaluate, solve, visitation
+from ..mdp.values import log
+from .check import Assumption, Check
+
+
+def per_time(value: float, times: Array) -> Array:
+    """Return value/t, which is infinite at t = 0."""
+    return np.divide(value, times, out=np.full(len(times), np.inf), where=times > 0)
+
+
+def _visits(mdp: MDP, policy: Array) -> Array:
+    """Return d^π, with exact zeros at the states that the policy never reaches."""
+    links, reached = mdp.discount * mdp.chain(policy) > 0, mdp.initial > 0
+    frontier = reached
+    while frontier.any():
+        frontier = links[frontier].any(axis=0) & ~reached
+        reached = reached | frontier
+    return visitation(mdp, policy) * reached[:, None]
+
+
+def actor_convergence(run: ActorRun, *, optimal: ArrayLike | None = None) -> Check:
+    """Check (1/T)∫gap ≤ (ζ/T + 4κ·mean error)/(1 − γ): Theorem 4.1, corrected.
+
+    `optimal` is the π* that defines ζ and κ. Any optimal policy gives a valid bound, and the
+    default spreads over ties. Among the terms, "printed bound" is the paper's (4.1), and
+    "identity" is (ζ − KL_T)/((1 − γ)T), which equals the mean gap when the critic is exact.
+
+    >>> from mfbook_lib import examples, replicator_flow
+    >>> check = actor_convergence(replicator_flow(examples.bandit(), [10]))
+    >>> check.holds, check.against(check.terms["printed bound"]).holds
+    (True, False)
+    """
+    inputs.instance("run", run, ActorRun)
+    mdp, horizon = run.mdp, 1 / (1 - run.mdp.discount)
+    size = float(np.abs(mdp.rewards).max()) * horizon
+    best = run.optimum.policy if optimal is None else mdp.as_policy(optimal, "optimal")
+    if (loss := run.optimum.value - evaluate(mdp, best).value) > 1e-9 * size:
+        raise ValueError(f"optimal is not an optimal policy: its value is {loss:.3g} too low")
+
+    visits = _visits(mdp, best)
+    seen = visits > 0
+
+    def divergence(log_policy: Array) -> Array:
+        return (np.log(best[seen]) - log_policy[..., seen]) @ visits[seen]
+
+    zeta = max(0.0, float(divergence(log(run.initial_policy))))
+    with np.errstate(divide="ignore"):
+        kappa = float((visits[seen] / run.base[seen]).max())
+    start_term = per_time(zeta, run.times) * horizon
+    # With κ = ∞ the error is not measured where it matters, and the theorem says nothing.
+    error_term = np.full(len(run.times), np.inf)
+    if np.isfinite(kappa):
+        error_term = 4 * kappa * horizon * run.mean_errors
+    identity = np.full(len(run.times), np.inf)
+    if np.isfinite(zeta):
+        gained = horizon * (zeta - divergence(run.log_policies))
+        identity = np.divide(gained, run.times, out=run.gaps.copy(), where=run.times > 0)
+
+    pessimist = MDP(
+        mdp.transitions, -mdp.rewards, mdp.discount, initial=mdp.initial, reference=mdp.reference
+    )
+    follows = run.actor_moves if isinstance(run, ActorCriticRun) else True
+    return Check(
+        name="Theorem 4.1 (corrected)",
+        sides=("mean gap", "bound"),
+        times=run.times,
+        lhs=run.mean_gaps,
+        rhs=start_term + error_term,
+        terms={
+            "ζ": zeta,
+            "κ": kappa,
+            "start term": start_term,
+            "error term": error_term,
+            "printed bound": (start_term + error_term) / horizon,
+            "identity": identity,
+        },
+        assumptions=(
+            Assumption.test("the actor follows the replicator flow (3.7)", follows),
+            Assumption.test("ζ is finite: π₀ tries every action that π* takes", np.isfinite(zeta)),
+            Assumption.test("κ is finite: φ₀ covers every pair that π* visits", np.isfinite(kappa)),
+        ),
+        trivial=run.optimum.value + solve(pessimist).value,
+        tolerance=1e-8 * size,
+    )

@@ -1,0 +1,100 @@
+"""The result of checking a theorem on a run."""
+
+from dataclasses import dataclass, replace
+from html import escape
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..inputs import Array
+
+Status = Literal["verified", "violated", "not checkable"]
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """A hypothesis, and what a run shows about it."""
+
+    statement: str
+    status: Status
+
+    @classmethod
+    def test(cls, statement: str, met: object) -> "Assumption":
+        """Return a hypothesis that could be checked."""
+        return cls(statement, "verified" if met else "violated")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Check:
+    """The two sides of `lhs ≤ rhs`, or of `lhs = rhs`, at each output time of a run.
+
+    `terms` holds the constants and the parts of each side. `trivial` is the bound on the left
+    side that needs no theorem. `tolerance` is the numerical error of the two sides.
+    """
+
+    name: str
+    sides: tuple[str, str]
+    times: Array
+    lhs: Array
+    rhs: Array
+    terms: dict[str, float | Array]
+    assumptions: tuple[Assumption, ...]
+    trivial: float | Array
+    tolerance: float
+    relation: Literal["≤", "="] = "≤"
+
+    @property
+    def failures(self) -> Array:
+        """The output times at which the relation fails by more than the tolerance."""
+        excess = self.lhs - self.rhs if self.relation == "≤" else np.abs(self.lhs - self.rhs)
+        return self.times[~(excess <= self.tolerance)]
+
+    @property
+    def holds(self) -> bool:
+        """Whether the numbers obey the relation at every output time."""
+        return not self.failures.size
+
+    @property
+    def applies(self) -> bool:
+        """Whether no assumption is violated. Some may not be checkable: see `assumptions`."""
+        return all(each.status != "violated" for each in self.assumptions)
+
+    @property
+    def vacuous(self) -> bool:
+        """Whether the bound is nowhere better than the trivial one."""
+        return self.relation == "≤" and bool(np.all(self.rhs >= self.trivial))
+
+    def against(self, rhs: ArrayLike, label: str = "changed bound") -> "Check":
+        """Return the check with another right side. This is how to make a negative control."""
+        try:
+            other = np.broadcast_to(np.asarray(rhs, dtype=float), self.lhs.shape)
+        except (TypeError, ValueError):
+            raise ValueError(f"rhs must be a number, or {len(self.lhs)} of them") from None
+        return replace(self, name=f"{self.name}, changed", sides=(self.sides[0], label), rhs=other)
+
+    def _rows(self) -> list[tuple[str, str]]:
+        def show(value: float) -> str:
+            return f"{0.0 if abs(value) < self.tolerance else value:.3g}"
+
+        at, failed = f"at t = {self.times[-1]:g}", len(self.failures)
+        verdict = f"no: fails at {failed} of {len(self.times)} times" if failed else "yes"
+        constants = [f"{k} = {v:.3g}" for k, v in self.terms.items() if isinstance(v, float)]
+        return [
+            (f"{self.sides[0]} {at}", show(self.lhs[-1])),
+            (f"{self.sides[1]} {at}", show(self.rhs[-1])),
+            ("holds", verdict),
+            ("vacuous", "yes" if self.vacuous else "no"),
+            *([("constants", ", ".join(constants))] if constants else []),
+            *((each.statement, each.status) for each in self.assumptions),
+        ]
+
+    def __repr__(self) -> str:
+        return "\n".join([self.name, *(f"  {key}: {value}" for key, value in self._rows())])
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f'<tr><th scope="row">{escape(key)}</th><td>{escape(value)}</td></tr>'
+            for key, value in self._rows()
+        )
+        return f'<table class="mf-check"><caption>{escape(self.name)}</caption>{rows}</table>'

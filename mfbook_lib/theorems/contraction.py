@@ -1,0 +1,121 @@
+"""Our version of Theorem 2.12 of Leahy et al.: exponential convergence when σ is large."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import inputs
+from ..flows import FokkerPlanckRun, LangevinProblem, LangevinRun, gibbs_measure, langevin_flow
+from ..inputs import Array
+from ..measures import best_matching, paired_distance, wasserstein
+from .check import Assumption, Check
+
+
+@dataclass(frozen=True)
+class LangevinConstants:
+    """|∇G| ≤ `c1`, ‖∇²G‖ ≤ `c2`, and ∇G is `lipschitz` (L) in ν, for W₁: our Theorem 2.4.
+
+    `rate` is β = σ²κ/2 − C₂ − L, which is positive when σ exceeds `least_noise`.
+    """
+
+    c1: float
+    c2: float
+    lipschitz: float
+    rate: float
+    least_noise: float
+
+
+def langevin_constants(problem: LangevinProblem) -> LangevinConstants:
+    """Return the constants of our Theorems 2.4 and 2.12, from the reward and the neuron."""
+    inputs.instance("problem", problem, LangevinProblem)
+    mdp, tau, (f0, f1, f2) = problem.mdp, problem.temperature, problem.neuron.bounds()
+    gamma, horizon = mdp.discount, 1 / (1 - mdp.discount)
+    half_range = float(np.ptp(mdp.rewards[mdp.reference > 0])) / 2
+    q = half_range * horizon + tau * f0 * (1 + gamma * f0 * horizon / 4)
+    c2 = q * f2 * horizon
+    lipschitz = f1**2 * ((2 / 3**0.5 + 2 * gamma * horizon) * q + tau) * horizon
+    rate = problem.diffusion * problem.confinement - c2 - lipschitz
+    least_noise = (2 * (c2 + lipschitz) / problem.confinement) ** 0.5
+    return LangevinConstants(q * f1 * horizon, c2, lipschitz, rate, least_noise)
+
+
+def _coupled(run: LangevinRun, other: Array | None) -> tuple[float, Array]:
+    """Return the first distance, and W₂ at each time, to a second cloud with the same noise."""
+    if run.particles is None:
+        raise ValueError("run has no particles: pass keep_particles=True to the flow")
+    first = run.initial_particles
+    if other is None:
+        other = gibbs_measure(run.problem).density.sample(len(first), seed=run.seed + 1)
+    second = other[best_matching(first, other)]
+    twin = langevin_flow(
+        run.problem,
+        second,
+        run.times,
+        seed=run.seed,
+        step=run.step,
+        scheme=run.scheme,
+        keep_particles=True,
+    )
+    assert twin.particles is not None
+    distances = [wasserstein(x, y) for x, y in zip(run.particles, twin.particles, strict=True)]
+    return paired_distance(first, second), np.array(distances)
+
+
+def exponential_convergence(
+    run: FokkerPlanckRun | LangevinRun, *, other: ArrayLike | None = None
+) -> Check:
+    """Check W₂(ν_t, ν*) ≤ exp(−βt)·W₂(ν₀, ν*): our version of Theorem 2.12.
+
+    A run on a grid must be in dimension 1. A cloud never comes closer to ν* than its sampling
+    error, so it is compared with a second cloud that shares its noise, for which the same bound
+    holds. That one starts from the particles `other`, or by default from a sample of ν*. If β ≤ 0
+    there may be several stationary measures, and ν* is the one that `gibbs_measure` returns.
+    """
+    inputs.instance("run", run, FokkerPlanckRun, LangevinRun)
+    constants = langevin_constants(run.problem)
+    terms: dict[str, float | Array] = {
+        "C₂": constants.c2,
+        "L": constants.lipschitz,
+        "β": constants.rate,
+    }
+    if isinstance(run, FokkerPlanckRun):
+        if other is not None:
+            raise ValueError("other is for runs of particles; a density is compared with ν*")
+        if run.initial_density.grid.dimension != 1:
+            raise ValueError(
+                "run is on a grid in dimension 2, where W₂ is not computed; use particles"
+            )
+        gibbs = gibbs_measure(run.problem, grid=run.initial_density.grid)
+        first = run.initial_density.distance(gibbs.density)
+        distances = np.array([each.distance(gibbs.density) for each in run.densities])
+        terms["spectral gap"] = gibbs.gap
+        label, stand_in = "W₂ to ν*", "the flow is exact: a grid stands in for it"
+    else:
+        if other is not None:
+            other = inputs.cloud("other", other, run.problem.neuron.dimension)
+            other = inputs.array("other", other, run.initial_particles.shape)
+        first, distances = _coupled(run, other)
+        label = "W₂ between the clouds"
+        stand_in = f"the flow is exact: {len(run.cloud)} particles in discrete time stand in for it"
+    with np.errstate(over="ignore"):
+        envelope = (
+            first * np.exp(-constants.rate * run.times) if first else np.zeros(len(run.times))
+        )
+    return Check(
+        name="Theorem 2.12 (our version)",
+        sides=(label, "envelope"),
+        times=run.times,
+        lhs=distances,
+        rhs=envelope,
+        terms=terms,
+        assumptions=(
+            Assumption("f is bounded with two bounded derivatives, and ∇²U = κI", "verified"),
+            Assumption.test(
+                f"β > 0, which needs σ > {constants.least_noise:.4g}", constants.rate > 0
+            ),
+            Assumption(stand_in, "not checkable"),
+        ),
+        trivial=first,
+        tolerance=1e-5 * run.problem.confinement**-0.5,
+    )

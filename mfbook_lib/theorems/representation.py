@@ -1,0 +1,147 @@
+"""Assumption 4.3 of Zhang et al., and the constants of Lemmas 4.4 and B.1 that follow from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import brentq
+
+from .. import inputs
+from ..inputs import Array
+from ..mdp import MDP
+from ..networks.critic import network_inputs
+from ..networks.policy import TANH_CURVATURE
+
+INVERSE_LIPSCHITZ = 1 / (1 - (2 / 3) ** 2)  # ℓ_β: the steepest slope of artanh on [−2/3, 2/3]
+MOLLIFIER = min(  # ε̄ of (C.8)
+    (np.pi / 2) ** 0.5 / 6, (np.pi / 2) ** 0.5 / (2 * INVERSE_LIPSCHITZ * TANH_CURVATURE), 1.0
+)
+MAX_TILTED_PAIRS = 200
+
+# The trapezoid rule for a standard normal variable. It is exact to rounding for tanh.
+_NODES = np.linspace(-9, 9, 145)
+_WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
+
+
+def smoothed_tanh(mean: ArrayLike, deviation: ArrayLike) -> Array:
+    """Return E tanh(mean + deviation·Z) for a standard normal Z."""
+    return (
+        np.tanh(np.asarray(mean)[..., None] + np.asarray(deviation)[..., None] * _NODES) @ _WEIGHTS
+    )
+
+
+def mixture_means(x: Array, anchor: Array, centres: Array) -> Array:
+    """Return ∫ tanh(w·x) dψ for each row x and each ψ = ½N(anchor, I) + ½N(centre, I)."""
+    lengths = np.linalg.norm(x, axis=1, keepdims=True)
+    return (smoothed_tanh(x @ anchor[:, None], lengths) + smoothed_tanh(x @ centres.T, lengths)) / 2
+
+
+def _distances(gram: Array) -> Array:
+    return np.sqrt(np.maximum(np.diag(gram)[:, None] + np.diag(gram) - 2 * gram, 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Representation:
+    """An MDP written in the critic's own activation: (4.5) and (4.6) of Zhang et al.
+
+        r(x) = B_r ∫ tanh(w·x) ψ_r(dw),      P(s'|x) = c(s') ∫ tanh(w·x) ψ_{s'}(dw).
+
+    The paper's μ is ψ_r, and its φ(s') ds' is c(s'). Only what the theorems use is kept:
+    `tables[x, k]`, the r and then the P(s'|·) that these formulas give; `reward_bound`, B_r;
+    `mass`, M₁ = Σ c; `chi_square`, the largest χ²(ψ ‖ N(0, I)); and `sobolev`, the bound 𝒢.
+    """
+
+    mdp: MDP
+    tables: Array
+    reward_bound: float
+    mass: float
+    chi_square: float
+    sobolev: float
+
+    def __repr__(self) -> str:
+        return (
+            f"Representation(radius={self.radius:.3g}, least_amplitude={self.least_amplitude:.4g})"
+        )
+
+    @classmethod
+    def from_mixtures(
+        cls, mdp: MDP, anchor: ArrayLike, centres: ArrayLike, scales: ArrayLike
+    ) -> "Representation":
+        """Take each ψ to be ½N(anchor, I) + ½N(centre, I).
+
+        `centres` has a row for the reward and then one for each state, and `scales` has B_r and
+        then each c(s'). Every ψ is at least ½N(anchor, I), so Poincaré's inequality gives 𝒢.
+        """
+        x, count = network_inputs(mdp), mdp.shape[0] + 1
+        anchor = inputs.array("anchor", anchor, (x.shape[1],))
+        centres = inputs.array("centres", centres, (count, x.shape[1]))
+        scales = inputs.array("scales", scales, (count,))
+        if scales[0] <= 0 or scales.min() < 0:
+            raise ValueError("scales must not be negative, and the first must be positive")
+        # The mean under N(c, I) of N(a, I)·N(b, I)/N(c, I)² is exp((a − c)·(b − c)).
+        squares = (
+            np.exp(anchor @ anchor) + 2 * np.exp(centres @ anchor) + np.exp((centres**2).sum(1))
+        )
+        spread = _distances(np.exp((centres - anchor) @ (centres - anchor).T)).max() / 2
+        tables = scales * mixture_means(x, anchor, centres)
+        return cls(mdp, tables, scales[0], scales[1:].sum(), squares.max() / 4 - 1, 2**0.5 * spread)
+
+    @classmethod
+    def by_tilting(cls, mdp: MDP) -> "Representation":
+        """Represent any small MDP with distinct points, at the price of huge constants.
+
+        Each ψ is N(0, I) times 1 + Σⱼ cⱼ tanh(w·xⱼ)/(2‖c‖₁), where c solves a linear system in
+        the Gram matrix of the functions tanh(w·xⱼ). That matrix is singular to rounding past a
+        few dozen pairs, and then this raises.
+        """
+        x = network_inputs(mdp)
+        if len(x) > MAX_TILTED_PAIRS:
+            raise ValueError(f"mdp has {len(x)} pairs, and tilting stops at {MAX_TILTED_PAIRS}")
+        lengths = np.linalg.norm(x, axis=1)
+        gram = np.empty((len(x), len(x)))
+        for k, length in enumerate(lengths):  # condition on w·x_k = length·Z
+            along = x @ x[k] / length
+            across = np.sqrt(np.maximum(lengths**2 - along**2, 0))
+            given = smoothed_tanh(along[:, None] * _NODES, across[:, None])
+            gram[k] = given @ (_WEIGHTS * np.tanh(length * _NODES))
+        if np.linalg.cond(gram) > 1e10:
+            raise ValueError("mdp has points that coincide, or too many to tell apart by tilting")
+        tilts = np.linalg.solve(gram, _tables(mdp))
+        scales = 2 * np.abs(tilts).sum(axis=0)
+        scales[scales == 0] = 1.0
+        products = (tilts / scales).T @ gram @ (tilts / scales)
+        sobolev = 2**0.5 * _distances(products).max()
+        return cls(
+            mdp, gram @ tilts, scales[0], scales[1:].sum(), products.diagonal().max(), sobolev
+        )
+
+    def mismatch(self, mdp: MDP) -> float:
+        """Return the largest error in an MDP's r and P, which is infinite for another's points."""
+        if mdp.discount != self.mdp.discount or not np.array_equal(mdp.points, self.mdp.points):  # type: ignore[arg-type]
+            return np.inf
+        return float(np.abs(self.tables - _tables(mdp)).max())
+
+    @property
+    def least_amplitude(self) -> float:
+        """The least B_β for which Lemma 4.4 holds."""
+        gamma = self.mdp.discount
+        return 2 * self.reward_bound * (1 + gamma * self.mass / (1 - gamma))
+
+    @property
+    def radius(self) -> float:
+        """D̄, which bounds αW₂(ρ_π, ρ₀) for every policy. It is the book's, not the paper's."""
+        centre = brentq(lambda m: smoothed_tanh(m, MOLLIFIER) - 0.5, 0, INVERSE_LIPSCHITZ)
+        room = 2 - MOLLIFIER**2
+        outer = np.exp(centre**2 / room) / (MOLLIFIER * room**0.5)  # 1 + χ² of (C.19)
+        return float(np.sqrt(2 * (outer * (1 + self.chi_square) - 1)))
+
+    def lipschitz(self, amplitude: float) -> float:
+        """Return ℬ of Lemma B.1 (iv), from (C.26), (C.35), (C.36) and (C.37)."""
+        gamma, reach = self.mdp.discount, self.mdp.discount * self.mass
+        outer = 2 * INVERSE_LIPSCHITZ * reach / inputs.positive("amplitude", amplitude)
+        inner = self.sobolev * reach * (2 + reach / (1 - gamma)) / self.reward_bound
+        return float(np.hypot(outer, inner) * self.reward_bound / (1 - gamma) ** 2)
+
+
+def _tables(mdp: MDP) -> Array:
+    return np.column_stack([mdp.rewards.ravel(), mdp.transitions.reshape(mdp.rewards.size, -1)])
