@@ -1,8 +1,10 @@
 """The library behind mfbook: mean-field reinforcement learning on finite MDPs.
 
-A layer imports only from those before it: `inputs`, `mdp`, `measures`, `networks`, `integrate`,
-`flows`, `theorems`, `examples`, `plots`. "Zhang et al." is the 2021 paper on actor-critic, and
-"Leahy et al." the 2022 paper on policy gradient. Equation numbers with a dot are Zhang et al.'s.
+A layer imports only from those before it: `inputs`, `rates`, `mdp`, `measures`, `networks`,
+`integrate`, `flows`, `theorems`, `examples`, `plots`.
+
+"Zhang et al." is the 2021 paper on actor-critic, and "Leahy et al." the 2022 paper on policy
+gradient. Equation numbers with a dot are Zhang et al.'s.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -14,13 +16,18 @@ from .flows import (
     fokker_planck_flow,
     gibbs_measure,
     langevin_flow,
+    noisy_gradient_ascent,
+    policy_gradient_flow,
+    reinforce,
     replicator_flow,
+    sampled_actor_critic,
     td_flow,
 )
 from .integrate import euler_maruyama, exponential_heun
-from .mdp import MDP, evaluate, solve, visitation
-from .measures import Density, Grid, wasserstein
+from .mdp import MDP, Rule, evaluate, solve, visitation
+from .measures import Density, Grid, geodesic, wasserstein
 from .networks import Critic, TanhNeuron
+from .rates import fitted_rate, fitted_slope
 from .theorems import Representation
 
 if TYPE_CHECKING:
@@ -33,6 +40,7 @@ __all__ = [
     "Grid",
     "LangevinProblem",
     "Representation",
+    "Rule",
     "TanhNeuron",
     "actor_critic_flow",
     "euler_maruyama",
@@ -40,11 +48,18 @@ __all__ = [
     "examples",
     "explore",
     "exponential_heun",
+    "fitted_rate",
+    "fitted_slope",
     "fokker_planck_flow",
+    "geodesic",
     "gibbs_measure",
     "langevin_flow",
+    "noisy_gradient_ascent",
     "plot",
+    "policy_gradient_flow",
+    "reinforce",
     "replicator_flow",
+    "sampled_actor_critic",
     "solve",
     "td_flow",
     "theorems",

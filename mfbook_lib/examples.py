@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from . import inputs
 from .flows import LangevinProblem
 from .inputs import Array
-from .mdp import MDP
+from .mdp import MDP, Rule
 from .networks import TanhNeuron
 from .theorems.representation import Representation, mixture_means
 
@@ -23,7 +23,7 @@ def bandit(rewards: ArrayLike = (1.0, 0.0), discount: float = 0.9) -> MDP:
 
 def chain(discount: float = 0.8) -> MDP:
     """Return three states in a row. Going left pays 0.4; going right pays 1, in the last only."""
-    transitions = [
+    transitions: list[list[list[float]]] = [
         [[1, 0, 0], [0.1, 0.9, 0]],
         [[1, 0, 0], [0, 0.1, 0.9]],
         [[0, 1, 0], [0, 0.1, 0.9]],
@@ -75,7 +75,7 @@ def ring(states: int = 8, actions: int = 4) -> MDP:
 def _two_sides(
     loyalty: float, tilt: float, discount: float, temperature: float, noise: float, dimension: int
 ) -> LangevinProblem:
-    """States and actions are −1 and +1, the next state is the action, and r = loyalty·sa + tilt·a."""
+    """States and actions are ±1, the next state is the action, and r = loyalty·sa + tilt·a."""
     if dimension not in (1, 2):
         raise ValueError(f"dimension must be 1 or 2, not {dimension!r}")
     sides = np.array([-1.0, 1.0])
@@ -96,3 +96,24 @@ def fork(
     """Return two states where it pays to stay on one side, either: r = sa + tilt·a and γ = 0.5."""
     tilt = inputs.number("tilt", tilt, least=-np.inf)
     return _two_sides(1.0, tilt, 0.5, temperature, noise, dimension)
+
+
+def circle(states: int = 32, actions: int = 12, *, noise: float = 0.5) -> LangevinProblem:
+    """Return a point on a circle that is steered by a ∈ [−1, 1] and paid cos s − a²/10.
+
+    The next state has a density proportional to exp(4 cos(s' − s − a)). Both spaces are continuous,
+    and the arguments are the numbers of quadrature nodes.
+    """
+    around, across = Rule.circle(states), Rule.interval(-1, 1, actions)
+    mdp = MDP.from_quadrature(
+        lambda s, a: np.cos(s) - a**2 / 10,
+        lambda s, a, after: np.exp(4 * np.cos(after - s - a)) / (2 * np.pi * np.i0(4)),
+        0.8,
+        states=around,
+        actions=across,
+    )
+    features = np.stack([np.cos(around.nodes), np.sin(around.nodes)], axis=-1)[:, None]
+    neuron = TanhNeuron(
+        features.repeat(mdp.shape[1], axis=1), np.broadcast_to(5 * across.nodes, mdp.shape)
+    )
+    return LangevinProblem(mdp, neuron, temperature=0.1, noise=noise, confinement=4.0)

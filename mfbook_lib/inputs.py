@@ -2,11 +2,12 @@
 
 import math
 import numbers
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]  # of floats; NumPy's own annotations often lose the exact type
 
 # Wide enough for probabilities that were once stored as float32.
 SUM_TOLERANCE = 1e-6
@@ -80,6 +81,13 @@ def number(name: str, value: object, *, least: float = 0.0, strict: bool = False
 def positive(name: str, value: object) -> float:
     """Return a finite number above zero."""
     return number(name, value, strict=True)
+
+
+def fraction(name: str, value: object) -> float:
+    """Return a number from 0 to 1."""
+    if (result := number(name, value)) > 1:
+        raise ValueError(f"{name} must be at most 1, not {result:g}")
+    return result
 
 
 def count(name: str, value: object, *, least: int = 1) -> int:

@@ -15,7 +15,7 @@ from ..mdp.values import log, softmax
 
 def evaluation_law(base: Array, policy: Array) -> Array:
     """Return φ^π = ½φ₀ + ½(state law of φ₀)⊗π, in which the critic's error is measured: (4.8)."""
-    return (base + base.sum(axis=1, keepdims=True) * policy) / 2
+    return (base + base.sum(axis=-1, keepdims=True) * policy) / 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)

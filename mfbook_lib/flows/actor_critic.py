@@ -21,7 +21,7 @@ TOLERANCE = 1e-6  # on the error of one step, in Q and in the logits
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ActorCriticRun(ActorRun):
-    """An `ActorRun` with a neural critic: `critic` is the last one, `particles[t, i, :]` if kept."""
+    """An `ActorRun` with a neural critic: `critic` is the last; `particles[t, i, :]` if kept."""
 
     initial_critic: Critic
     timescale: float
@@ -43,6 +43,12 @@ class ActorCriticRun(ActorRun):
         """Return αW₂(ρ_t, ρ₀) at each output time, exactly, from the run's own first cloud."""
         first = self.initial_critic
         return first.scale * np.array([wasserstein(x, first.particles) for x in self.clouds()])
+
+    def kernel_drift(self) -> Array:
+        """Return ‖K_t − K₀‖/‖K₀‖ at each output time: how far the critic's features have moved."""
+        first = self.initial_critic.kernel(self.mdp)
+        changes = [self.critic.moved_to(x).kernel(self.mdp) - first for x in self.clouds()]
+        return np.linalg.norm(changes, axis=(1, 2)) / np.linalg.norm(first)
 
 
 def actor_critic_flow(

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +13,6 @@ from ..inputs import Array
 from ..integrate import Scheme, exponential_heun, integrate, scipy_method, simulate
 from .objective import LangevinProblem
 
-MAX_STEPS = 10_000_000
 STEP_FRACTION = 0.05  # of the fastest time scale; tests hold the bias of this step below 1e-4
 
 
@@ -41,14 +39,6 @@ class LangevinRun:
 
     def __repr__(self) -> str:
         return f"LangevinRun({len(self.times)} outputs to t = {self.times[-1]:g})"
-
-
-def drift(problem: LangevinProblem, particles: Array) -> Array:
-    """Return ∇G(ν, θᵢ) for each particle, where ν is the cloud. One policy evaluation serves all."""
-    neuron = problem.neuron
-    activations = neuron.activations(particles)
-    logits = neuron.logits(np.ones(len(particles)) @ activations / len(particles))
-    return neuron.gradient(activations, problem.gradient(logits))
 
 
 def default_step(problem: LangevinProblem) -> float:
@@ -107,17 +97,14 @@ def langevin_flow(
         dissipated = _without_noise(problem, first, times, observe)
     else:
         step = default_step(problem) if step is None else inputs.positive("step", step)
-        if times[-1] > MAX_STEPS * step:
-            raise ValueError(
-                f"times: reaching {times[-1]:g} with a step of {step:g} is past the limit of "
-                f"{MAX_STEPS:,} steps"
-            )
         pull = problem.diffusion * problem.confinement
 
         def advance(cloud: Array, size: float, draws: Array) -> Array:
-            return scheme(partial(drift, problem), cloud, size, pull, problem.noise, draws)
+            return scheme(problem.drift, cloud, size, pull, problem.noise, draws)
 
-        for cloud in simulate(advance, first, times, step, rng):
+        for cloud in simulate(
+            advance, first, times, step, lambda: rng.standard_normal(first.shape)
+        ):
             observe(cloud)
     values = [problem.values(h) for h in logits]
     return LangevinRun(
@@ -142,7 +129,7 @@ def _without_noise(
     """Solve θ̇ = ∇G, and return ∫₀ᵗ E|∇G|², which is carried as the last entry of the state."""
 
     def field(t: float, state: Array) -> Array:
-        velocity = drift(problem, state[:-1].reshape(first.shape))
+        velocity = problem.drift(state[:-1].reshape(first.shape))
         return np.append(velocity, np.vdot(velocity, velocity) / len(first))
 
     def output(t: float, state: Array) -> float:

@@ -1,4 +1,6 @@
-"""The objective of Leahy et al., (3), and its derivatives in the logits."""
+"""The objective of Leahy et al., (3)."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,13 +8,13 @@ from scipy.special import log_softmax, xlogy
 
 from .. import inputs
 from ..inputs import Array
-from ..mdp import MDP, Values
-from ..mdp.values import advantage, bellman_matrix, log, policy_values, softmax, state_visitation
+from ..mdp import MDP
+from ..mdp.logits import SoftmaxValue
 from ..measures import Density, Grid
 from ..networks import TanhNeuron
 
 
-class LangevinProblem:
+class LangevinProblem(SoftmaxValue):
     """Maximise J(ν) = F(h_ν) − (σ²/2) KL(ν ‖ e^{−U}): (3) of Leahy et al.
 
     h_ν = ∫ f dν are the logits, and F(h) is the value of the policy π ∝ μ·exp(h) at temperature
@@ -22,16 +24,14 @@ class LangevinProblem:
     def __init__(
         self, mdp: MDP, neuron: TanhNeuron, *, temperature: float, noise: float, confinement: float
     ) -> None:
-        inputs.instance("mdp", mdp, MDP)
+        super().__init__(mdp, temperature)
         inputs.instance("neuron", neuron, TanhNeuron)
         if neuron.outputs.shape != mdp.shape:
             raise ValueError(f"neuron is for {neuron.outputs.shape} pairs, but mdp has {mdp.shape}")
-        self.mdp, self.neuron = mdp, neuron
-        self.temperature = inputs.number("temperature", temperature)
+        self.neuron = neuron
         self.noise = inputs.number("noise", noise)
         self.confinement = inputs.positive("confinement", confinement)
         self.diffusion = self.noise**2 / 2
-        self._log_reference = log(mdp.reference)
 
     def __repr__(self) -> str:
         return (
@@ -49,38 +49,14 @@ class LangevinProblem:
             mean = self.neuron.activations(particles).mean(axis=0)
         return self.neuron.logits(mean)
 
-    def policy(self, logits: Array) -> Array:
-        """Return π ∝ μ·exp(h)."""
-        return softmax(self._log_reference + logits)
+    def drift(self, particles: Array, gradient: Callable[[Array], Array] | None = None) -> Array:
+        """Return ∇G(ν, θᵢ) at each particle of the cloud ν. One policy evaluation serves all.
 
-    def values(self, logits: Array) -> Values:
-        """Return the policy of the logits and its values. `.value` is F(h)."""
-        return policy_values(self.mdp, self.policy(logits), self.temperature)
-
-    def _first_order(self, logits: Array) -> tuple[Array, Array, Array]:
-        values = self.values(logits)
-        policy, mdp = values.policy, self.mdp
-        visits = state_visitation(mdp, policy, mdp.initial)[:, None] * policy / (1 - mdp.discount)
-        # log(π/μ) is h up to a constant in each state, which centring removes.
-        return policy, visits, advantage(policy, values.q - self.temperature * logits)
-
-    def gradient(self, logits: Array) -> Array:
-        """Return ∂F/∂h = d·π·A/(1 − γ). The flat derivative is G(θ) = Σ gradient·f(θ): Lemma 2.3."""
-        _, visits, soft_advantage = self._first_order(logits)
-        return visits * soft_advantage
-
-    def curvature(self, logits: Array, directions: Array) -> Array:
-        """Return the matrix F''(h)[g, k] for g and k among the tables directions[j, s, a]."""
-        mdp = self.mdp
-        policy, visits, soft_advantage = self._first_order(logits)
-        centred = advantage(policy, directions)
-        sources = (policy * soft_advantage * centred).sum(axis=2)
-        value_changes = np.linalg.solve(bellman_matrix(mdp, policy), sources.T)
-        onward = mdp.discount * (mdp.transitions @ value_changes).reshape(policy.size, -1)
-        rows = centred.reshape(len(centred), -1)
-        cross = (rows * visits.ravel()) @ onward
-        direct = (rows * (visits * (soft_advantage - self.temperature)).ravel()) @ rows.T
-        return direct + cross + cross.T
+        `gradient` replaces the exact ∂F/∂h, say by an estimate.
+        """
+        activations, width = self.neuron.activations(particles), particles.shape[-2]
+        logits = self.neuron.logits(np.ones(width) @ activations / width)
+        return self.neuron.gradient(activations, (gradient or self.gradient)(logits))
 
     def objective(self, density: Density) -> float:
         """Return J(ν). It needs a density, since a cloud's relative entropy is infinite."""
@@ -105,6 +81,16 @@ class LangevinProblem:
     def prior(self, grid: Grid | None = None) -> Density:
         """Return e^{−U} = N(0, I/κ) on a grid, by default `grid()`."""
         return Density.gaussian(grid or self.grid(), 0.0, self.confinement**-0.5)
+
+    def same_model(self, other: "LangevinProblem") -> bool:
+        """Say whether two problems differ at most in τ and σ."""
+
+        def parts(problem: LangevinProblem) -> list[ArrayLike]:
+            mdp, neuron = problem.mdp, problem.neuron
+            model = [mdp.transitions, mdp.rewards, mdp.initial, mdp.reference]
+            return [*model, mdp.discount, neuron.features, neuron.outputs, problem.confinement]
+
+        return all(map(np.array_equal, parts(self), parts(other)))
 
     def check_grid(self, name: str, grid: Grid) -> None:
         """Require a grid in the dimension of θ."""

@@ -8,7 +8,7 @@ from scipy.linalg import lu_factor, lu_solve
 
 from ..inputs import Array
 from ..mdp import MDP
-from ..mdp.values import advantage, pair_visitation
+from ..mdp.values import advantage, expect_next, pair_visitation
 from ..networks import Critic, Tangent
 from .actor import Actor, evaluation_law
 
@@ -28,7 +28,7 @@ def weighting_rule(mdp: MDP, base: Array, weighting: Weighting | None) -> Callab
 
 def td_error(mdp: MDP, policy: Array, q: Array) -> Array:
     """Return δ = Q − r − γP^πQ, the expected temporal difference at each pair."""
-    return q - mdp.rewards - mdp.discount * (mdp.transitions @ (policy * q).sum(axis=1))
+    return q - mdp.rewards - mdp.discount * expect_next(mdp, (policy * q).sum(axis=-1))
 
 
 class Semigradient:

@@ -2,7 +2,7 @@
 
 from .driver import Event, Solution, integrate
 from .methods import explicit_then_stiff, scipy_method
-from .sde import Scheme, euler_maruyama, exponential_heun, simulate
+from .sde import Scheme, euler_maruyama, exponential_heun, iterate, simulate
 
 __all__ = [
     "Event",
@@ -12,6 +12,7 @@ __all__ = [
     "explicit_then_stiff",
     "exponential_heun",
     "integrate",
+    "iterate",
     "scipy_method",
     "simulate",
 ]

@@ -7,6 +7,8 @@ from scipy.special import exprel
 
 from ..inputs import Array
 
+MAX_STEPS = 10_000_000
+
 Drift = Callable[[Array], Array]
 # (drift, particles, step, a, σ, standard normal draws) -> particles
 Scheme = Callable[[Drift, Array, float, float, float, Array], Array]
@@ -35,23 +37,46 @@ def exponential_heun(
 
 def simulate(
     advance: Callable[[Array, float, Array], Array],
-    particles: Array,
+    state: Array,
     times: Array,
     step: float,
-    rng: np.random.Generator,
+    draw: Callable[[], Array],
 ) -> Iterator[Array]:
-    """Yield the cloud at each time, moving it by `advance(particles, step, draws)`.
+    """Yield the state at each time, moving it by `advance(state, step, draw())`.
 
     The path stays on the multiples of `step`. A time between two of them is reached by a shorter
     step to the side, with the draws of the full one, so the output times never change the path.
     """
-    taken, draws = 0, rng.standard_normal(particles.shape)
-    for time in times:
-        while (taken + 1) * step <= time + 1e-9 * step:
-            particles = advance(particles, step, draws)
-            taken, draws = taken + 1, rng.standard_normal(particles.shape)
-        rest = time - taken * step
-        cloud = advance(particles, rest, draws) if rest > 1e-9 * step else particles
-        if not np.isfinite(cloud).all():
-            raise RuntimeError(f"the particles diverged before t = {time:g}")
-        yield cloud
+    taken, draws = 0, draw()
+    for time, due in zip(times, steps_before(times, step), strict=True):
+        for _ in range(taken, due):
+            state, draws = advance(state, step, draws), draw()
+        taken, rest = due, time - due * step
+        output = advance(state, rest, draws) if rest > 1e-9 * step else state
+        if not np.isfinite(output).all():
+            raise RuntimeError(f"the simulation diverged before t = {time:g}")
+        yield output
+
+
+def steps_before(times: Array, step: float) -> list[int]:
+    """Return how many whole steps fit into each time."""
+    if times[-1] > MAX_STEPS * step:
+        raise ValueError(
+            f"times: reaching {times[-1]:g} with a step of {step:g} is past the limit of "
+            f"{MAX_STEPS:,} steps"
+        )
+    return np.floor(times / step + 1e-9).astype(int).tolist()
+
+
+def iterate(
+    update: Callable[[Array, int], Array], state: Array, times: Array, step: float
+) -> Iterator[Array]:
+    """Yield an algorithm's state at each time t, which is its state after ⌊t/step⌋ updates."""
+    taken = 0
+    for time, due in zip(times, steps_before(times, step), strict=True):
+        for k in range(taken, due):
+            state = update(state, k)
+        taken = due
+        if not np.isfinite(state).all():
+            raise RuntimeError(f"the algorithm diverged before t = {time:g}: use a smaller step")
+        yield state

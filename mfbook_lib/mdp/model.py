@@ -1,10 +1,13 @@
 """The model, and what makes one valid."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import inputs
 from ..inputs import Array
+from .quadrature import Rule, tabulate
 
 
 class MDP:
@@ -54,6 +57,36 @@ class MDP:
             None if points is None else inputs.array("points", points, (*self.shape, "dimension"))
         )
 
+    @classmethod
+    def from_quadrature(
+        cls,
+        reward: Callable[[Array, Array], ArrayLike],
+        density: Callable[[Array, Array, Array], ArrayLike],
+        discount: float,
+        *,
+        states: Rule,
+        actions: Rule,
+        initial: ArrayLike | None = None,
+        points: ArrayLike | None = None,
+    ) -> "MDP":
+        """Return the finite MDP that a quadrature rule makes of continuous spaces.
+
+        `reward(s, a)` and `density(s, a, s')` take arrays of nodes that broadcast; nodes with
+        several coordinates have them on the last axis. The density is with respect to the measure
+        that `states` integrates. The start law and the reference are the two rules' own measures,
+        each divided by its total. A rule that is too coarse to give the density a mass of 1 is
+        refused.
+        """
+        transitions, rewards = tabulate(reward, density, states, actions)
+        return cls(
+            transitions,
+            rewards,
+            discount,
+            initial=states.law if initial is None else initial,
+            points=points,
+            reference=np.broadcast_to(actions.law, rewards.shape),
+        )
+
     def __repr__(self) -> str:
         return f"MDP(states={self.shape[0]}, actions={self.shape[1]}, discount={self.discount:g})"
 
@@ -77,4 +110,4 @@ class MDP:
 
     def chain(self, policy: Array) -> Array:
         """Return P_π[s, s'], the transition matrix of the states under a policy."""
-        return np.matmul(policy[:, None, :], self.transitions)[:, 0]
+        return np.matmul(policy[..., None, :], self.transitions)[..., 0, :]

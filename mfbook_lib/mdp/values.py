@@ -1,4 +1,7 @@
-"""Exact values, optimal policies and visitation measures, by linear algebra."""
+"""Exact values, optimal policies and visitation measures, by linear algebra.
+
+The unchecked functions also take a stack of policies, along leading axes.
+"""
 
 from dataclasses import dataclass
 
@@ -42,30 +45,33 @@ def advantage(policy: Array, q: Array) -> Array:
 
 def bellman_matrix(mdp: MDP, policy: Array) -> Array:
     """Return I − γP_π. Values solve a system in it, and visitation one in its transpose."""
-    matrix = -mdp.discount * mdp.chain(policy)
-    matrix.flat[:: len(matrix) + 1] += 1
-    return matrix
+    return np.eye(mdp.shape[0]) - mdp.discount * mdp.chain(policy)
+
+
+def expect_next(mdp: MDP, v: Array) -> Array:
+    """Return (Pv)[s, a], the mean of v at the next state."""
+    return (v @ mdp.transitions.reshape(-1, mdp.shape[0]).T).reshape(*v.shape, -1)
 
 
 def policy_values(mdp: MDP, policy: Array, temperature: float = 0.0) -> Values:
     """`evaluate` without its checks, for the inner loops of the flows."""
-    reward = (policy * mdp.rewards).sum(axis=1)
+    reward = (policy * mdp.rewards).sum(axis=-1, keepdims=True)
     if temperature:
-        reward -= temperature * rel_entr(policy, mdp.reference).sum(axis=1)
-    v = np.linalg.solve(bellman_matrix(mdp, policy), reward)
-    q = mdp.rewards + mdp.discount * (mdp.transitions @ v)
-    return Values(policy, v, q, float(mdp.initial @ v))
+        reward -= temperature * rel_entr(policy, mdp.reference).sum(axis=-1, keepdims=True)
+    v = np.linalg.solve(bellman_matrix(mdp, policy), reward)[..., 0]
+    q = mdp.rewards + mdp.discount * expect_next(mdp, v)
+    return Values(policy, v, q, (v @ mdp.initial).tolist())
 
 
 def state_visitation(mdp: MDP, policy: Array, start: Array) -> Array:
-    """Return (1 − γ) Σₙ γⁿ start·P_πⁿ, a law on states. Nothing is checked."""
-    return np.linalg.solve(bellman_matrix(mdp, policy).T, (1 - mdp.discount) * start)
+    """Return (1 − γ) Σₙ γⁿ start·P_πⁿ, a law on states, as a column."""
+    return np.linalg.solve(bellman_matrix(mdp, policy).mT, (1 - mdp.discount) * start[..., None])
 
 
 def pair_visitation(mdp: MDP, policy: Array, start: Array) -> Array:
     """Return the visitation measure on pairs when the first pair has law start[s, a]."""
-    second_state = start.ravel() @ mdp.transitions.reshape(start.size, -1)
-    later = state_visitation(mdp, policy, second_state)[:, None] * policy
+    second = start.reshape(*start.shape[:-2], -1) @ mdp.transitions.reshape(-1, mdp.shape[0])
+    later = state_visitation(mdp, policy, second) * policy
     return (1 - mdp.discount) * start + mdp.discount * later
 
 

@@ -1,6 +1,6 @@
 """Probability measures as clouds of points and as densities on a grid."""
 
-from .clouds import best_matching, paired_distance, wasserstein
+from .clouds import best_matching, geodesic, paired_distance, wasserstein
 from .grids import Density, Grid
 
-__all__ = ["Density", "Grid", "best_matching", "paired_distance", "wasserstein"]
+__all__ = ["Density", "Grid", "best_matching", "geodesic", "paired_distance", "wasserstein"]

@@ -100,3 +100,14 @@ def paired_distance(x: Array, y: Array) -> float:
     """Return the root-mean-square distance from x[i] to y[i], an upper bound on W₂."""
     difference = x - y
     return float(np.sqrt(np.vdot(difference, difference) / len(x)))
+
+
+def geodesic(x: ArrayLike, y: ArrayLike, fraction: float) -> Array:
+    """Return the cloud at `fraction` of the way from x to y, two clouds of equal size, in W₂.
+
+    >>> geodesic([0, 2], [5, 1], 0.5).ravel()
+    array([0.5, 3.5])
+    """
+    xs = inputs.cloud("x", x)
+    ys = inputs.array("y", inputs.cloud("y", y, xs.shape[1]), xs.shape)
+    return xs + inputs.fraction("fraction", fraction) * (ys[best_matching(xs, ys)] - xs)

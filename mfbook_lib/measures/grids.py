@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import rel_entr
 
 from .. import inputs
 from ..inputs import Array
@@ -125,16 +126,39 @@ class Density:
         Treating each cell as an atom would not do. Moving a mass ε by one cell costs Δ√ε, so
         a measured rate of convergence would come out halved.
         """
+        levels, mine, theirs = self._quantiles(other)
+        low, high = mine - theirs
+        return float(np.sqrt((levels[1] - levels[0]) @ (low**2 + low * high + high**2) / 3))
+
+    def geodesic(self, other: "Density", fraction: float) -> "Density":
+        """Return the density at `fraction` of the way to another on the same line, in W₂."""
+        levels, mine, theirs = self._quantiles(other)
+        self._require_same_grid(other)
+        places = mine + inputs.fraction("fraction", fraction) * (theirs - mine)
+        walls = np.linspace(-self.grid.bound, self.grid.bound, self.grid.cells + 1)
+        return Density(self.grid, np.diff(np.interp(walls, places.T.ravel(), levels.T.ravel())))
+
+    def divergence(self, other: "Density") -> float:
+        """Return KL(self ‖ other), for two densities on one grid."""
+        self._require_same_grid(other)
+        return float(rel_entr(self.masses, other.masses).sum())
+
+    def _require_same_grid(self, other: "Density") -> None:
+        inputs.instance("other", other, Density)
+        if other.grid != self.grid:
+            raise ValueError(f"other must be on {self.grid}, not on {other.grid}")
+
+    def _quantiles(self, other: "Density") -> tuple[Array, Array, Array]:
+        """Return the levels between which both quantile functions are linear, and their values."""
         inputs.instance("other", other, Density)
         if self.grid.dimension != 1 or other.grid.dimension != 1:
             raise ValueError(
-                "distance needs both densities in dimension 1; in dimension 2, compare "
+                "other: transport between densities needs dimension 1; in dimension 2, compare "
                 "objectives, or two runs of particles that share their noise"
             )
         ends, i, j = quantile_pieces(self.masses, other.masses)
         levels = np.stack([ends[:-1], ends[1:]])
-        low, high = self._quantile(i, levels) - other._quantile(j, levels)
-        return float(np.sqrt(np.diff(ends) @ (low**2 + low * high + high**2) / 3))
+        return levels, self._quantile(i, levels), other._quantile(j, levels)
 
     def _quantile(self, cell: NDArray[np.intp], level: Array) -> Array:
         total = np.concatenate([[0.0], np.cumsum(self.masses)])

@@ -23,34 +23,33 @@ class Tangent:
     """The mean neuron x ↦ (1/M) Σᵢ tanh(bᵢ) tanh(wᵢ·x), with its derivative in the particles.
 
     Write ∇ᵢ(x) for the gradient of the i-th term in θᵢ = (bᵢ, wᵢ). The methods apply it without
-    storing it.
+    storing it. `value` and `pull` also take a stack of clouds.
     """
 
     def __init__(self, particles: Array, x: Array) -> None:
         self.x = x
-        self.outer = np.tanh(particles[:, 0])
-        self.inner = np.tanh(particles[:, 1:] @ x.T)
+        self.outer = np.tanh(particles[..., :1])
+        self.inner = np.tanh(particles[..., 1:] @ x.T)
         self.outer_slope = 1 - self.outer**2
         self.inner_slope = 1 - self.inner**2
-        self.value = self.outer @ self.inner / len(particles)
+        self.value = (self.outer.mT @ self.inner)[..., 0, :] / particles.shape[-2]
 
     def pull(self, weights: Array) -> Array:
         """Return Σₓ weights(x) ∇ᵢ(x), a velocity for each particle."""
-        velocity = np.empty((len(self.outer), self.x.shape[1] + 1))
-        velocity[:, 0] = self.outer_slope * (self.inner @ weights)
-        velocity[:, 1:] = self.outer[:, None] * (self.inner_slope @ (weights[:, None] * self.x))
-        return velocity
+        along_b = self.outer_slope * (self.inner @ weights[..., None])
+        along_w = self.outer * (self.inner_slope @ (weights[..., None] * self.x))
+        return np.concatenate([along_b, along_w], axis=-1)
 
     def push(self, velocity: Array) -> Array:
         """Return (1/M) Σᵢ ∇ᵢ(x)·velocityᵢ: how fast the value changes at each x."""
-        through_b = (self.outer_slope * velocity[:, 0]) @ self.inner
-        through_w = (self.inner_slope.T @ (self.outer[:, None] * velocity[:, 1:])) * self.x
+        through_b = (self.outer_slope[:, 0] * velocity[:, 0]) @ self.inner
+        through_w = (self.inner_slope.T @ (self.outer * velocity[:, 1:])) * self.x
         return (through_b + through_w.sum(axis=1)) / len(self.outer)
 
     def kernel(self) -> Array:
         """Return the tangent kernel (1/M) Σᵢ ∇ᵢ(x)·∇ᵢ(x'), the matrix of push after pull."""
-        along_b = self.outer_slope[:, None] * self.inner
-        along_w = self.outer[:, None] * self.inner_slope
+        along_b = self.outer_slope * self.inner
+        along_w = self.outer * self.inner_slope
         return (along_b.T @ along_b + (along_w.T @ along_w) * (self.x @ self.x.T)) / len(along_b)
 
 

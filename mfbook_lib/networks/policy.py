@@ -23,6 +23,8 @@ class TanhNeuron:
         rows = self.features.reshape(-1, self.dimension)
         self.directions, index = np.unique(rows, axis=0, return_inverse=True)
         self._index = index.reshape(self.outputs.shape)
+        self._order = np.argsort(index.ravel())
+        self._starts = np.flatnonzero(np.diff(index.ravel()[self._order], prepend=-1))
 
     def __repr__(self) -> str:
         return f"TanhNeuron(pairs={self.outputs.shape}, dimension={self.dimension})"
@@ -33,7 +35,9 @@ class TanhNeuron:
 
     def activations(self, particles: Array) -> Array:
         """Return tanh(θᵢ·x) for each particle and each distinct feature vector x."""
-        return np.tanh(np.dot(particles, self.directions.T))
+        return np.tanh(np.dot(particles.reshape(-1, self.dimension), self.directions.T)).reshape(
+            *particles.shape[:-1], -1
+        )
 
     def logits(self, activations: Array) -> Array:
         """Return the table h[..., s, a] that activations, or their mean, give."""
@@ -41,11 +45,12 @@ class TanhNeuron:
 
     def coefficients(self, table: Array) -> Array:
         """Return the c for which Σ table(s, a) f(θ, s, a) = activations(θ)·c."""
-        return np.bincount(self._index.ravel(), (table * self.outputs).ravel()).astype(float)
+        terms = (table * self.outputs).reshape(*table.shape[:-2], -1)
+        return np.add.reduceat(terms[..., self._order], self._starts, axis=-1)
 
     def gradient(self, activations: Array, table: Array) -> Array:
         """Return the gradient in θ of Σ table(s, a) f(θ, s, a), at each particle."""
-        return np.dot(1 - activations**2, self.coefficients(table)[:, None] * self.directions)
+        return (1 - activations**2) @ (self.coefficients(table)[..., None] * self.directions)
 
     def bounds(self) -> tuple[float, float, float]:
         """Return (f₀, f₁, f₂): bounds on half the oscillation in a of f, ∇f and ∇²f."""

@@ -5,12 +5,29 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from .. import inputs
-from ..flows import ActorCriticRun, ActorRun, FokkerPlanckRun, GibbsMeasure, LangevinRun
+from ..flows import (
+    ActorCriticRun,
+    ActorRun,
+    AscentRun,
+    FokkerPlanckRun,
+    GibbsMeasure,
+    LangevinRun,
+    PolicyGradientRun,
+    SampledRun,
+)
 from ..measures import Density
 from ..theorems import Check
 from .style import COLOURS, STYLE, panels
+
+
+def band(ax: Axes, x: ArrayLike, curves: ArrayLike, **style: Any) -> None:
+    """Draw the median of curves[run, :], and shade from the 10th to the 90th percentile."""
+    low, middle, high = np.percentile(np.asarray(curves, dtype=float), [10, 50, 90], axis=0)
+    (line,) = ax.plot(x, middle, **style)
+    ax.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
 
 
 def _check(check: Check, ax: Axes) -> None:
@@ -21,7 +38,7 @@ def _check(check: Check, ax: Axes) -> None:
     ax.plot(check.times, check.rhs, "--", color=COLOURS["bound"], label=check.sides[1])
     if check.relation == "≤" and (check.lhs > 0).any():
         ax.set_yscale("log", nonpositive="mask")
-    ax.set(xlabel="time", ylabel=check.sides[0], title=check.name)
+    ax.set(xlabel=check.axis, ylabel=check.sides[0], title=check.name)
 
 
 def _actor(run: ActorRun, ax: Axes) -> None:
@@ -38,6 +55,17 @@ def _langevin(run: LangevinRun | FokkerPlanckRun, ax: Axes) -> None:
     if isinstance(run, FokkerPlanckRun):
         ax.plot(run.times, run.objectives, "--", color=COLOURS["exact"], label="objective J")
     ax.set(xlabel="time", ylabel="value")
+
+
+def _band(run: SampledRun | AscentRun, ax: Axes) -> None:
+    label, curves = ("gap", run.gaps) if isinstance(run, SampledRun) else ("value F", run.values)
+    band(ax, run.times, curves, color=COLOURS["actor"], label="median, and the middle 80%")
+    ax.set(xlabel="time", ylabel=label)
+
+
+def _tabular(run: PolicyGradientRun, ax: Axes) -> None:
+    ax.plot(run.times, run.gaps, color=COLOURS["actor"])
+    ax.set(xlabel="time", ylabel="gap")
 
 
 def _density(density: Density, ax: Axes) -> None:
@@ -57,6 +85,9 @@ _DRAWERS: dict[type, Any] = {
     FokkerPlanckRun: _langevin,
     GibbsMeasure: lambda measure, ax: _density(measure.density, ax),
     Density: _density,
+    SampledRun: _band,
+    AscentRun: _band,
+    PolicyGradientRun: _tabular,
 }
 
 

@@ -30,7 +30,8 @@ class Check:
     """The two sides of `lhs ≤ rhs`, or of `lhs = rhs`, at each output time of a run.
 
     `terms` holds the constants and the parts of each side. `trivial` is the bound on the left
-    side that needs no theorem. `tolerance` is the numerical error of the two sides.
+    side that needs no theorem. `tolerance` is the numerical error of the two sides. A result
+    that is not about a flow has some other variable in `times`, and `axis` names it.
     """
 
     name: str
@@ -40,9 +41,10 @@ class Check:
     rhs: Array
     terms: dict[str, float | Array]
     assumptions: tuple[Assumption, ...]
-    trivial: float | Array
     tolerance: float
+    trivial: float | Array = np.inf
     relation: Literal["≤", "="] = "≤"
+    axis: str = "t"
 
     @property
     def failures(self) -> Array:
@@ -77,8 +79,8 @@ class Check:
         def show(value: float) -> str:
             return f"{0.0 if abs(value) < self.tolerance else value:.3g}"
 
-        at, failed = f"at t = {self.times[-1]:g}", len(self.failures)
-        verdict = f"no: fails at {failed} of {len(self.times)} times" if failed else "yes"
+        at, failed = f"at {self.axis} = {self.times[-1]:g}", len(self.failures)
+        verdict = f"no: fails at {failed} of {len(self.times)} points" if failed else "yes"
         constants = [f"{k} = {v:.3g}" for k, v in self.terms.items() if isinstance(v, float)]
         return [
             (f"{self.sides[0]} {at}", show(self.lhs[-1])),

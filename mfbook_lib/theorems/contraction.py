@@ -1,43 +1,14 @@
 """Our version of Theorem 2.12 of Leahy et al.: exponential convergence when σ is large."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import inputs
-from ..flows import FokkerPlanckRun, LangevinProblem, LangevinRun, gibbs_measure, langevin_flow
+from ..flows import FokkerPlanckRun, LangevinRun, gibbs_measure, langevin_flow
 from ..inputs import Array
 from ..measures import best_matching, paired_distance, wasserstein
 from .check import Assumption, Check
-
-
-@dataclass(frozen=True)
-class LangevinConstants:
-    """|∇G| ≤ `c1`, ‖∇²G‖ ≤ `c2`, and ∇G is `lipschitz` (L) in ν, for W₁: our Theorem 2.4.
-
-    `rate` is β = σ²κ/2 − C₂ − L, which is positive when σ exceeds `least_noise`.
-    """
-
-    c1: float
-    c2: float
-    lipschitz: float
-    rate: float
-    least_noise: float
-
-
-def langevin_constants(problem: LangevinProblem) -> LangevinConstants:
-    """Return the constants of our Theorems 2.4 and 2.12, from the reward and the neuron."""
-    inputs.instance("problem", problem, LangevinProblem)
-    mdp, tau, (f0, f1, f2) = problem.mdp, problem.temperature, problem.neuron.bounds()
-    gamma, horizon = mdp.discount, 1 / (1 - mdp.discount)
-    half_range = float(np.ptp(mdp.rewards[mdp.reference > 0])) / 2
-    q = half_range * horizon + tau * f0 * (1 + gamma * f0 * horizon / 4)
-    c2 = q * f2 * horizon
-    lipschitz = f1**2 * ((2 / 3**0.5 + 2 * gamma * horizon) * q + tau) * horizon
-    rate = problem.diffusion * problem.confinement - c2 - lipschitz
-    least_noise = (2 * (c2 + lipschitz) / problem.confinement) ** 0.5
-    return LangevinConstants(q * f1 * horizon, c2, lipschitz, rate, least_noise)
+from .regularity import SMOOTH_NEURON, langevin_constants
 
 
 def _coupled(run: LangevinRun, other: Array | None) -> tuple[float, Array]:
@@ -110,10 +81,8 @@ def exponential_convergence(
         rhs=envelope,
         terms=terms,
         assumptions=(
-            Assumption("f is bounded with two bounded derivatives, and ∇²U = κI", "verified"),
-            Assumption.test(
-                f"β > 0, which needs σ > {constants.least_noise:.4g}", constants.rate > 0
-            ),
+            SMOOTH_NEURON,
+            constants.contracts(),
             Assumption(stand_in, "not checkable"),
         ),
         trivial=first,

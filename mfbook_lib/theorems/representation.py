@@ -1,5 +1,6 @@
 """Assumption 4.3 of Zhang et al., and the constants of Lemmas 4.4 and B.1 that follow from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ INVERSE_LIPSCHITZ = 1 / (1 - (2 / 3) ** 2)  # ℓ_β: the steepest slope of arta
 MOLLIFIER = min(  # ε̄ of (C.8)
     (np.pi / 2) ** 0.5 / 6, (np.pi / 2) ** 0.5 / (2 * INVERSE_LIPSCHITZ * TANH_CURVATURE), 1.0
 )
+_ROOM = 2 - MOLLIFIER**2
 MAX_TILTED_PAIRS = 200
 
 # The trapezoid rule for a standard normal variable. It is exact to rounding for tanh.
@@ -28,6 +30,17 @@ def smoothed_tanh(mean: ArrayLike, deviation: ArrayLike) -> Array:
     return (
         np.tanh(np.asarray(mean)[..., None] + np.asarray(deviation)[..., None] * _NODES) @ _WEIGHTS
     )
+
+
+def outer_centre(mean: float) -> float:
+    """Return the m for which tanh(b) has the given mean, in [0, 1), when b is N(m, ε̄²)."""
+    return float(brentq(lambda m: smoothed_tanh(m, MOLLIFIER) - mean, -1, 20, xtol=1e-15))
+
+
+def outer_product(first: float, second: float) -> float:
+    """Return ∫ p·p'/N(0, 1) for p = N(first, ε̄²) and p' = N(second, ε̄²). See (C.19)."""
+    exponent = ((first + second) ** 2 / _ROOM - first**2 - second**2) / (2 * MOLLIFIER**2)
+    return float(np.exp(exponent) / (MOLLIFIER * _ROOM**0.5))
 
 
 def mixture_means(x: Array, anchor: Array, centres: Array) -> Array:
@@ -46,17 +59,18 @@ class Representation:
 
         r(x) = B_r ∫ tanh(w·x) ψ_r(dw),      P(s'|x) = c(s') ∫ tanh(w·x) ψ_{s'}(dw).
 
-    The paper's μ is ψ_r, and its φ(s') ds' is c(s'). Only what the theorems use is kept:
-    `tables[x, k]`, the r and then the P(s'|·) that these formulas give; `reward_bound`, B_r;
-    `mass`, M₁ = Σ c; `chi_square`, the largest χ²(ψ ‖ N(0, I)); and `sobolev`, the bound 𝒢.
+    The paper's μ is ψ_r, and its φ(s') ds' is c(s'). The index k runs over the reward and then
+    the states. `scales[k]` is B_r and then c(s'); `means[x, k]` is ∫ tanh(w·x) dψ_k; `gram[k, l]`
+    is the covariance under N(0, I) of the two densities relative to it; `sobolev` is the bound 𝒢;
+    and `marginals(i, z)[z, k]` is the density of wᵢ under ψ_k, relative to N(0, 1).
     """
 
     mdp: MDP
-    tables: Array
-    reward_bound: float
-    mass: float
-    chi_square: float
+    scales: Array
+    means: Array
+    gram: Array
     sobolev: float
+    marginals: Callable[[int, Array], Array]
 
     def __repr__(self) -> str:
         return (
@@ -79,12 +93,15 @@ class Representation:
         if scales[0] <= 0 or scales.min() < 0:
             raise ValueError("scales must not be negative, and the first must be positive")
         # The mean under N(c, I) of N(a, I)·N(b, I)/N(c, I)² is exp((a − c)·(b − c)).
-        squares = (
-            np.exp(anchor @ anchor) + 2 * np.exp(centres @ anchor) + np.exp((centres**2).sum(1))
-        )
+        parts = np.vstack([anchor, centres])
+        shares = np.column_stack([np.ones(count), np.eye(count)]) / 2
+        gram = shares @ np.expm1(parts @ parts.T) @ shares.T
         spread = _distances(np.exp((centres - anchor) @ (centres - anchor).T)).max() / 2
-        tables = scales * mixture_means(x, anchor, centres)
-        return cls(mdp, tables, scales[0], scales[1:].sum(), squares.max() / 4 - 1, 2**0.5 * spread)
+
+        def marginals(i: int, z: Array) -> Array:
+            return np.exp(np.outer(z, parts[:, i]) - parts[:, i] ** 2 / 2) @ shares.T
+
+        return cls(mdp, scales, mixture_means(x, anchor, centres), gram, 2**0.5 * spread, marginals)
 
     @classmethod
     def by_tilting(cls, mdp: MDP) -> "Representation":
@@ -109,17 +126,37 @@ class Representation:
         tilts = np.linalg.solve(gram, _tables(mdp))
         scales = 2 * np.abs(tilts).sum(axis=0)
         scales[scales == 0] = 1.0
-        products = (tilts / scales).T @ gram @ (tilts / scales)
-        sobolev = 2**0.5 * _distances(products).max()
+        tilts /= scales
+        products = tilts.T @ gram @ tilts
+
+        def marginals(i: int, z: Array) -> Array:
+            across = np.sqrt(np.maximum(lengths**2 - x[:, i] ** 2, 0))
+            return 1 + smoothed_tanh(np.outer(z, x[:, i]), across) @ tilts
+
         return cls(
-            mdp, gram @ tilts, scales[0], scales[1:].sum(), products.diagonal().max(), sobolev
+            mdp, scales, gram @ tilts, products, 2**0.5 * _distances(products).max(), marginals
         )
 
     def mismatch(self, mdp: MDP) -> float:
         """Return the largest error in an MDP's r and P, which is infinite for another's points."""
         if mdp.discount != self.mdp.discount or not np.array_equal(mdp.points, self.mdp.points):  # type: ignore[arg-type]
             return np.inf
-        return float(np.abs(self.tables - _tables(mdp)).max())
+        return float(np.abs(self.scales * self.means - _tables(mdp)).max())
+
+    @property
+    def reward_bound(self) -> float:
+        """B_r."""
+        return float(self.scales[0])
+
+    @property
+    def mass(self) -> float:
+        """M₁ = Σ c(s')."""
+        return float(self.scales[1:].sum())
+
+    @property
+    def chi_square(self) -> float:
+        """The largest χ²(ψ ‖ N(0, I)), which serves as both M_μ and M_ψ."""
+        return float(self.gram.diagonal().max())
 
     @property
     def least_amplitude(self) -> float:
@@ -130,10 +167,17 @@ class Representation:
     @property
     def radius(self) -> float:
         """D̄, which bounds αW₂(ρ_π, ρ₀) for every policy. It is the book's, not the paper's."""
-        centre = brentq(lambda m: smoothed_tanh(m, MOLLIFIER) - 0.5, 0, INVERSE_LIPSCHITZ)
-        room = 2 - MOLLIFIER**2
-        outer = np.exp(centre**2 / room) / (MOLLIFIER * room**0.5)  # 1 + χ² of (C.19)
-        return float(np.sqrt(2 * (outer * (1 + self.chi_square) - 1)))
+        centre = outer_centre(0.5)
+        return float(np.sqrt(2 * (outer_product(centre, centre) * (1 + self.chi_square) - 1)))
+
+    @property
+    def paper_radius(self) -> float:
+        """The larger D̄ of (C.19) to (C.23), with the uniform law as the measure on states."""
+        horizon, chi = 1 / (1 - self.mdp.discount), self.chi_square
+        second_mass = self.mdp.shape[0] * (self.scales[1:] ** 2).sum()
+        inner = 3 * (chi + 3 + horizon**2 * (second_mass * chi + self.mass**2))
+        outer = outer_product(INVERSE_LIPSCHITZ, INVERSE_LIPSCHITZ)
+        return float(np.sqrt(2 * (outer * (1 + inner) - 1)))
 
     def lipschitz(self, amplitude: float) -> float:
         """Return ℬ of Lemma B.1 (iv), from (C.26), (C.35), (C.36) and (C.37)."""
@@ -141,6 +185,19 @@ class Representation:
         outer = 2 * INVERSE_LIPSCHITZ * reach / inputs.positive("amplitude", amplitude)
         inner = self.sobolev * reach * (2 + reach / (1 - gamma)) / self.reward_bound
         return float(np.hypot(outer, inner) * self.reward_bound / (1 - gamma) ** 2)
+
+    def sharp_lipschitz(self, amplitude: float) -> float:
+        """Return the book's ℬ♯, for which ℬ♯/√(α(α − 1)) replaces ℬ/√α in Lemma B.1 (iv)."""
+        gamma, chi, centre = self.mdp.discount, self.chi_square, outer_centre(0.5)
+        steepness = np.sqrt(1 / (MOLLIFIER**2 * _ROOM) + (centre / _ROOM) ** 2)
+        outer = (
+            INVERSE_LIPSCHITZ
+            * steepness
+            * (1 + chi) ** 0.5
+            / inputs.positive("amplitude", amplitude)
+        )
+        common = 2 * gamma * self.mass * outer_product(centre, centre) ** 0.5 / (1 - gamma) ** 2
+        return float(common * (outer * self.reward_bound + chi**0.5))
 
 
 def _tables(mdp: MDP) -> Array:

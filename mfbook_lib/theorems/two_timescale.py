@@ -17,7 +17,10 @@ from .setting import critic_assumptions
 
 @dataclass(frozen=True)
 class TwoTimescaleConstants:
-    """The constants of (4.9): `radius` is D̄, `lipschitz` is ℬ and `multiple` is λ."""
+    """The constants of (4.9): `radius` is D̄, `lipschitz` is ℬ and `multiple` is λ.
+
+    `s2_sharp` is S₂ with the book's ℬ♯ in place of ℬ.
+    """
 
     discount: float
     multiple: float
@@ -25,15 +28,21 @@ class TwoTimescaleConstants:
     lipschitz: float
     s1: float
     s2: float
+    s2_sharp: float
 
-    def squared_error(self, scale: float, timescale: float, times: ArrayLike) -> Array:
-        """Return the three terms of (B.27), as rows. Their sum bounds the mean squared error."""
-        scale, timescale = inputs.positive("scale", scale), inputs.positive("timescale", timescale)
+    def squared_error(
+        self, scale: float, timescale: float, times: ArrayLike, *, sharp: bool = False
+    ) -> Array:
+        """Return the three terms of (B.27), as rows. Their sum bounds the mean squared error.
+
+        With `sharp`, the second is the book's S₂♯·√(α/(α − 1))/η, which needs α > 1.
+        """
+        scale = inputs.number("scale", scale, least=float(sharp), strict=True)
+        timescale = inputs.positive("timescale", timescale)
+        moving = self.s2_sharp * (scale / (scale - 1)) ** 0.5 if sharp else self.s2 * scale**0.5
         first = self.radius**2 / (2 * timescale * (1 - self.discount**0.5))
         start = per_time(first, inputs.output_times(times))
-        return np.array(
-            np.broadcast_arrays(self.s1 / scale, self.s2 * scale**0.5 / timescale, start)
-        )
+        return np.array(np.broadcast_arrays(self.s1 / scale, moving / timescale, start))
 
     def terms(self) -> dict[str, float | Array]:
         """Return the constants under the paper's names."""
@@ -71,7 +80,8 @@ def two_timescale_constants(
         * (4 * b1 * lam * radius + representation.reward_bound)
     )
     s2 = common * 2 * lipschitz * b1 * lam
-    return TwoTimescaleConstants(gamma, lam, radius, lipschitz, float(s1), s2)
+    sharp = common * 2 * representation.sharp_lipschitz(critic.amplitude) * b1 * lam
+    return TwoTimescaleConstants(gamma, lam, radius, lipschitz, float(s1), s2, sharp)
 
 
 def _setting(
@@ -134,7 +144,8 @@ def restart_count(
 ) -> Check:
     """Check N ≤ (2T(1 − √γ)(ηS₁/α + √α S₂)/D̄² + 1)/(λ − 2): the last claim of Theorem 4.6.
 
-    The trivial bound comes from the particles' top speed, and holds at any threshold.
+    The trivial bound comes from the particles' top speed, and holds at any threshold. The
+    term "sharper bound" is the book's, with λ(λ − 2) in place of λ − 2.
     """
     constants, assumptions = _setting(run, representation, cloud_distance)
     critic, eta, b1 = run.initial_critic, run.timescale, run.initial_critic.gradient_bound
@@ -148,7 +159,11 @@ def restart_count(
         times=run.times,
         lhs=np.searchsorted(run.restart_times, run.times).astype(float),
         rhs=budget / (constants.multiple - 2),
-        terms={**constants.terms(), "speed bound": top_rate * run.times},
+        terms={
+            **constants.terms(),
+            "speed bound": top_rate * run.times,
+            "sharper bound": budget / (constants.multiple * (constants.multiple - 2)),
+        },
         assumptions=assumptions,
         trivial=top_rate * run.times,
         tolerance=1e-9,

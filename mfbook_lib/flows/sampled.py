@@ -1,0 +1,124 @@
+"""The actor-critic that people really run: DF-TD and DF-PPO, (3.2) and (3.3) of Zhang et al."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import inputs
+from ..inputs import Array
+from ..integrate import iterate
+from ..mdp import MDP
+from ..mdp.sampling import choose, next_pairs
+from ..mdp.values import advantage, policy_values
+from ..measures import best_matching, paired_distance
+from ..networks import Critic, Tangent
+from .actor import Actor
+from .semigradient import td_error, weighting_rule
+
+BLOCK = 256  # steps' worth of random numbers drawn at a time
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SampledRun:
+    """Runs of the algorithm. Arrays are indexed [seed, time, ...], and `restart_times` by seed."""
+
+    mdp: MDP
+    times: Array
+    step: float
+    policies: Array
+    q: Array
+    gaps: Array
+    restart_times: list[list[float]]
+
+    def __repr__(self) -> str:
+        return f"SampledRun({len(self.gaps)} seeds to t = {self.times[-1]:g})"
+
+
+def _first_clouds(mdp: MDP, critic: Critic | Sequence[Critic], runs: int) -> tuple[Critic, Array]:
+    critics = list(critic) if isinstance(critic, Sequence) else [critic] * runs
+    for each in critics:
+        inputs.instance("critic", each, Critic)
+    if (
+        len(critics) != runs
+        or len({(c.particles.shape, c.scale, c.amplitude) for c in critics}) > 1
+    ):
+        raise ValueError("critic must be one critic, or one for each seed, alike but for particles")
+    return critics[0], np.array([each.particles for each in critics])
+
+
+def sampled_actor_critic(
+    mdp: MDP,
+    critic: Critic | Sequence[Critic],
+    times: ArrayLike,
+    *,
+    timescale: float,
+    step: float,
+    seeds: Iterable[int],
+    restart_at: float | None = None,
+    initial_policy: ArrayLike | None = None,
+    base: ArrayLike | None = None,
+    expected: bool = False,
+) -> SampledRun:
+    """Run DF-TD and DF-PPO from one sampled transition a step, once for each seed.
+
+    `step` is ε, the critic's step is ηε, and time t is iteration ⌊t/ε⌋. The pair is drawn from the
+    weighting (4.8). With `expected`, the TD update is replaced by its mean. The seeds advance
+    together, for speed, and a seed's result does not depend on the others. Other arguments are
+    those of `actor_critic_flow`.
+    """
+    if not isinstance(seeds, Iterable) or not (generators := [inputs.generator(s) for s in seeds]):
+        raise ValueError(f"seeds must be a list of whole numbers, such as range(16), not {seeds!r}")
+    times, step = inputs.output_times(times), inputs.positive("step", step)
+    actor, runs = Actor(mdp, initial_policy, base, "initial_policy"), np.arange(len(generators))
+    model, first = _first_clouds(mdp, critic, len(runs))
+    x, gain = model.tangent(mdp).x, model.scale * model.amplitude
+    rate = step * inputs.positive("timescale", timescale) * model.amplitude / model.scale
+    radius = (
+        np.inf if restart_at is None else inputs.positive("restart_at", restart_at) / model.scale
+    )
+    weights, partners = weighting_rule(mdp, actor.base, None), first.copy()
+    uniforms = np.empty((len(runs), BLOCK, 3))
+    restart_times: list[list[float]] = [[] for _ in runs]
+
+    def read(state: Array) -> tuple[Array, Array, Tangent, Array]:
+        particles = state[: first.size].reshape(first.shape)
+        tangent = Tangent(particles, x)
+        q = gain * tangent.value.reshape(-1, *mdp.shape)
+        return particles, state[first.size :].reshape(q.shape), tangent, q
+
+    def sampled_force(policy: Array, q: Array, k: int) -> Array:
+        if k % BLOCK == 0:
+            uniforms[:] = [rng.random((BLOCK, 3)) for rng in generators]
+        draws = uniforms[:, k % BLOCK]
+        s, a = np.divmod(choose(weights(policy).reshape(len(runs), -1), draws[:, 0]), mdp.shape[1])
+        after = next_pairs(mdp, policy, runs, s, a, draws[:, 1:])
+        force = np.zeros(q.shape)
+        force[runs, s, a] = q[runs, s, a] - mdp.rewards[s, a] - mdp.discount * q[runs, *after]
+        return force
+
+    def update(state: Array, k: int) -> Array:
+        particles, shift, tangent, q = read(state)
+        policy = actor.policy(shift)
+        force = (
+            weights(policy) * td_error(mdp, policy, q) if expected else sampled_force(policy, q, k)
+        )
+        particles = particles - rate * tangent.pull(force.reshape(len(runs), -1))
+        if restart_at is not None:  # watch a pairing first, as `Restart` does
+            squares = ((particles - partners) ** 2).sum(axis=(1, 2)) / model.width
+            for i in np.flatnonzero(squares >= radius**2):
+                partners[i] = first[i, best_matching(particles[i], first[i])]
+                if paired_distance(particles[i], partners[i]) >= radius:
+                    particles[i] = partners[i] = first[i]
+                    restart_times[i].append((k + 1) * step)
+        return np.append(particles, shift + step * advantage(policy, q))
+
+    start = np.append(first, np.zeros(len(runs) * mdp.rewards.size))
+    outputs = [
+        (actor.policy(out[1]), out[3]) for out in map(read, iterate(update, start, times, step))
+    ]
+    policies, q = (np.stack(each, axis=1) for each in zip(*outputs, strict=True))
+    values = [policy_values(mdp, policy).value for policy, _ in outputs]
+    gaps = np.maximum(actor.optimum.value - np.transpose(values), 0)
+    return SampledRun(mdp, times, step, policies, q, gaps, restart_times)

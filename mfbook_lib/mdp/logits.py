@@ -1,0 +1,60 @@
+"""The value of a softmax policy as a function of its logits, with two derivatives."""
+
+import numpy as np
+
+from .. import inputs
+from ..inputs import Array
+from .model import MDP
+from .values import (
+    Values,
+    advantage,
+    bellman_matrix,
+    expect_next,
+    log,
+    policy_values,
+    softmax,
+    state_visitation,
+)
+
+
+class SoftmaxValue:
+    """F(h), the value at temperature τ of the policy π ∝ μ·exp(h)."""
+
+    def __init__(self, mdp: MDP, temperature: float) -> None:
+        inputs.instance("mdp", mdp, MDP)
+        self.mdp = mdp
+        self.temperature = inputs.number("temperature", temperature)
+        self._log_reference = log(mdp.reference)
+
+    def policy(self, logits: Array) -> Array:
+        """Return π ∝ μ·exp(h)."""
+        return softmax(self._log_reference + logits)
+
+    def values(self, logits: Array) -> Values:
+        """Return the policy of the logits and its values. `.value` is F(h)."""
+        return policy_values(self.mdp, self.policy(logits), self.temperature)
+
+    def _first_order(self, logits: Array) -> tuple[Array, Array, Array]:
+        values = self.values(logits)
+        policy, mdp = values.policy, self.mdp
+        visits = state_visitation(mdp, policy, mdp.initial) * policy / (1 - mdp.discount)
+        # log(π/μ) is h up to a constant in each state, which centring removes.
+        return policy, visits, advantage(policy, values.q - self.temperature * logits)
+
+    def gradient(self, logits: Array) -> Array:
+        """Return ∂F/∂h = d·π·A/(1 − γ). In Lemma 2.3 of Leahy et al., G = Σ ∂F/∂h·f."""
+        _, visits, soft_advantage = self._first_order(logits)
+        return visits * soft_advantage
+
+    def curvature(self, logits: Array, directions: Array) -> Array:
+        """Return the matrix F''(h)[g, k] for g and k among the tables directions[j, s, a]."""
+        mdp = self.mdp
+        policy, visits, soft_advantage = self._first_order(logits)
+        centred = advantage(policy, directions)
+        sources = (policy * soft_advantage * centred).sum(axis=2)
+        value_changes = np.linalg.solve(bellman_matrix(mdp, policy), sources.T)
+        onward = mdp.discount * expect_next(mdp, value_changes.T).reshape(len(centred), -1).T
+        rows = centred.reshape(len(centred), -1)
+        cross = (rows * visits.ravel()) @ onward
+        direct = (rows * (visits * (soft_advantage - self.temperature)).ravel()) @ rows.T
+        return direct + cross + cross.T

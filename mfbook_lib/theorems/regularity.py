@@ -1,0 +1,124 @@
+"""Our Lemma 2.3 and Theorem 2.4 of Leahy et al.: the flat derivative G, and bounds on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.integrate import quad
+
+from .. import inputs
+from ..flows import LangevinProblem
+from ..inputs import Array
+from ..mdp.logits import SoftmaxValue
+from ..measures import Density, wasserstein
+from .check import Assumption, Check
+
+SMOOTH_NEURON = Assumption("f is bounded with two bounded derivatives, and ∇²U = κI", "verified")
+
+
+@dataclass(frozen=True)
+class LangevinConstants:
+    """|∇G| ≤ `c1` and ‖∇²G‖ ≤ `c2`. ∇G is `lipschitz` (L) in ν, for W₁, and `d` (D) in τ.
+
+    `rate` is β = σ²κ/2 − C₂ − L, which is positive when σ exceeds `least_noise`.
+    """
+
+    c1: float
+    c2: float
+    lipschitz: float
+    d: float
+    rate: float
+    least_noise: float
+
+    def contracts(self) -> Assumption:
+        """Return the hypothesis β > 0."""
+        return Assumption.test(f"β > 0, which needs σ > {self.least_noise:.4g}", self.rate > 0)
+
+
+def langevin_constants(problem: LangevinProblem) -> LangevinConstants:
+    """Return the constants of our Theorems 2.4 and 2.12, from the reward and the neuron."""
+    inputs.instance("problem", problem, LangevinProblem)
+    mdp, tau, (f0, f1, f2) = problem.mdp, problem.temperature, problem.neuron.bounds()
+    gamma, horizon = mdp.discount, 1 / (1 - mdp.discount)
+    q1 = f0 * (1 + gamma * f0 * horizon / 4)
+    q = float(np.ptp(mdp.rewards[mdp.reference > 0])) / 2 * horizon + tau * q1
+    c2 = q * f2 * horizon
+    lipschitz = f1**2 * ((2 / 3**0.5 + 2 * gamma * horizon) * q + tau) * horizon
+    rate = problem.diffusion * problem.confinement - c2 - lipschitz
+    least_noise = (2 * (c2 + lipschitz) / problem.confinement) ** 0.5
+    return LangevinConstants(q * f1 * horizon, c2, lipschitz, q1 * f1 * horizon, rate, least_noise)
+
+
+def flat_derivative(
+    problem: LangevinProblem, first: Density | ArrayLike, second: Density | ArrayLike
+) -> Check:
+    """Check F(ν_ε) − F(ν) = ∫₀^ε ∫ G(ν_u, θ) (ν' − ν)(dθ) du, on the mixtures ν_ε: our Lemma 2.3.
+
+    The two measures are densities or clouds. The term "without the entropy" leaves −τ log(π/μ)
+    out of G.
+    """
+    inputs.instance("problem", problem, LangevinProblem)
+    start, change = problem.logits(first), problem.logits(second) - problem.logits(first)
+    shares, cold = np.linspace(0, 1, 11), SoftmaxValue(problem.mdp, 0.0)
+
+    def integral(value: SoftmaxValue) -> Array:
+        def slope(u: float) -> float:
+            return float(np.vdot(value.gradient(start + u * change), change))
+
+        return np.cumsum([0, *(quad(slope, u, u + 0.1)[0] for u in shares[:-1])])
+
+    values = np.array([problem.values(start + u * change).value for u in shares])
+    return Check(
+        name="Lemma 2.3 (our version)",
+        sides=("change in F", "integral of G"),
+        times=shares,
+        lhs=values - values[0],
+        rhs=integral(problem),
+        terms={"without the entropy": integral(cold)},
+        assumptions=(SMOOTH_NEURON,),
+        tolerance=1e-7 * (np.abs(values).max() or 1.0),
+        relation="=",
+        axis="ε",
+    )
+
+
+def drift_bounds(problem: LangevinProblem, *, samples: int = 500, seed: int) -> Check:
+    """Check the four bounds of our Theorem 2.4 at random measures of one to three atoms.
+
+    The left side is the largest ratio to its bound that has been met so far. The terms hold the
+    largest value met of each of the four quantities.
+    """
+    constants, neuron, rng = langevin_constants(problem), problem.neuron, inputs.generator(seed)
+    warmer = SoftmaxValue(problem.mdp, problem.temperature + 1)  # G is affine in τ
+    length, rows = 1 / (np.linalg.norm(neuron.directions, axis=1).max() or 1.0), []
+    for _ in range(inputs.count("samples", samples)):
+        cloud = length * rng.standard_normal((rng.integers(1, 4), neuron.dimension))
+        moved = cloud + 1e-3 * length * rng.standard_normal(cloud.shape)
+        at = neuron.activations(0.5 * length * rng.standard_normal((1, neuron.dimension)))
+        logits = problem.logits(cloud)
+        table = problem.gradient(logits)
+        bends = neuron.coefficients(table) * -2 * at[0] * (1 - at[0] ** 2)
+        by_measure = (problem.gradient(problem.logits(moved)) - table) / wasserstein(
+            cloud, moved, p=1
+        )
+        rows.append(
+            [
+                np.linalg.norm(neuron.gradient(at, table)),
+                np.linalg.norm((neuron.directions.T * bends) @ neuron.directions, 2),
+                np.linalg.norm(neuron.gradient(at, by_measure)),
+                np.linalg.norm(neuron.gradient(at, warmer.gradient(logits) - table)),
+            ]
+        )
+    met = np.maximum.accumulate(rows)
+    bounds = {"C₁": constants.c1, "C₂": constants.c2, "L": constants.lipschitz, "D": constants.d}
+    return Check(
+        name="Theorem 2.4 (our version)",
+        sides=("largest ratio to its bound", "one"),
+        times=np.arange(1.0, len(met) + 1),
+        lhs=(met / np.maximum(list(bounds.values()), 1e-12)).max(axis=1),
+        rhs=np.ones(len(met)),
+        terms={**bounds, **{f"met for {name}": met[-1, k] for k, name in enumerate(bounds)}},
+        assumptions=(SMOOTH_NEURON,),
+        tolerance=1e-9,
+        axis="samples",
+    )

@@ -1,0 +1,86 @@
+"""Our Theorem 2.13 and Corollary 2.14 of Leahy et al.: dependence on τ, σ and the start."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import exprel
+
+from .. import inputs
+from ..flows import FokkerPlanckRun, gibbs_measure
+from .check import Assumption, Check
+from .regularity import SMOOTH_NEURON, langevin_constants
+
+
+def sensitivity(run: FokkerPlanckRun, other: FokkerPlanckRun) -> Check:
+    """Check our Theorem 2.13 on W₂ between two flows on a line that differ in τ, σ and their start.
+
+    The constants are those of `run`. The terms "stationary distance" and "stationary bound" are
+    the two sides of the theorem's second claim, about the two Gibbs measures.
+    """
+    inputs.instance("run", run, FokkerPlanckRun)
+    inputs.instance("other", other, FokkerPlanckRun)
+    mine, theirs = run.problem, other.problem
+    if not np.array_equal(run.times, other.times):
+        raise ValueError("other must have the same output times as run")
+    if not mine.same_model(theirs):
+        raise ValueError("other must have the same MDP, neuron and confinement as run")
+    constants, their_c1, kappa = (
+        langevin_constants(mine),
+        langevin_constants(theirs).c1,
+        mine.confinement,
+    )
+    first, start = run.initial_density.distance(other.initial_density), other.initial_density
+    # The root of the second moment of the other flow never passes the larger of these.
+    pull = theirs.noise**2 * kappa
+    settled = (their_c1 + np.sqrt(their_c1**2 + pull * theirs.noise**2)) / pull
+    spread = max(settled, np.sqrt(start.masses @ start.grid.axis**2))
+    by_temperature = constants.d * abs(mine.temperature - theirs.temperature)
+    by_noise = abs(mine.diffusion - theirs.diffusion)
+    push, beta = by_temperature + by_noise * kappa * spread, constants.rate
+    bound, limit = np.full(len(run.times), np.inf), np.inf
+    if beta > 0:
+        source = push**2 / beta + (mine.noise - theirs.noise) ** 2
+        bound = np.sqrt(
+            np.exp(-beta * run.times) * first**2 + run.times * exprel(-beta * run.times) * source
+        )
+        limit = (by_temperature + their_c1 * by_noise / theirs.diffusion) / beta
+    ends = [gibbs_measure(each.problem, start=each.densities[-1]).density for each in (run, other)]
+    return Check(
+        name="Theorem 2.13 (our version)",
+        sides=("W₂ between the flows", "bound"),
+        times=run.times,
+        lhs=np.array([x.distance(y) for x, y in zip(run.densities, other.densities, strict=True)]),
+        rhs=bound,
+        terms={
+            "β": beta,
+            "stationary distance": ends[0].distance(ends[1]),
+            "stationary bound": limit,
+        },
+        assumptions=(
+            SMOOTH_NEURON,
+            constants.contracts(),
+            Assumption("the flows are exact: a grid stands in for them", "not checkable"),
+        ),
+        tolerance=1e-5 * kappa**-0.5,
+    )
+
+
+def value_sensitivity(run: FokkerPlanckRun, other: FokkerPlanckRun) -> Check:
+    """Check |F_τ(ν_t) − F_τ'(ν'_t)| ≤ C₁·W₂ + |τ − τ'| f₀²/(2(1 − γ)): our Corollary 2.14.
+
+    The right side has Theorem 2.13's bound for W₂, and the term "with measured W₂" has W₂ itself.
+    """
+    distances, problem = sensitivity(run, other), run.problem
+    c1, horizon = langevin_constants(problem).c1, 1 / (1 - problem.mdp.discount)
+    most_entropy = horizon * problem.neuron.bounds()[0] ** 2 / 2
+    direct = abs(problem.temperature - other.problem.temperature) * most_entropy
+    warmest = max(problem.temperature, other.problem.temperature)
+    return replace(
+        distances,
+        name="Corollary 2.14 (our version)",
+        sides=("difference in value", "bound"),
+        lhs=np.abs(run.values - other.values),
+        rhs=c1 * distances.rhs + direct,
+        terms={"C₁": c1, "with measured W₂": c1 * distances.lhs + direct},
+        trivial=horizon * float(np.ptp(problem.mdp.rewards)) + warmest * most_entropy,
+    )

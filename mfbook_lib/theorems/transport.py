@@ -1,0 +1,74 @@
+"""Two facts about Wasserstein space: Lemmas E.2 and E.4 of Zhang et al."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import inputs
+from ..measures import Density, best_matching, wasserstein
+from .check import Assumption, Check
+
+
+def first_variation(x: ArrayLike, velocities: ArrayLike, y: ArrayLike, times: ArrayLike) -> Check:
+    """Check (d/dt) ½W₂²(x + t·velocities, y) = E[velocity·(X − Y)], for the optimal pairing.
+
+    The left side is a difference quotient of exact distances. The formula holds for almost every
+    t: it fails where the optimal pairing changes. The term "first pairing" is the right side with
+    the pairing of t = 0 kept throughout.
+    """
+    start, times = inputs.cloud("x", x), inputs.output_times(times)
+    speeds, goal = (
+        inputs.array(name, inputs.cloud(name, given), start.shape)
+        for name, given in [("velocities", velocities), ("y", y)]
+    )
+    size, pace = float(np.ptp(np.vstack([start, goal]))) or 1.0, np.abs(speeds).max() or 1.0
+    dt, rows, steady = 1e-7 * size / pace, [], True
+    first = best_matching(start, goal)
+    for t in times:
+        before, now, after = (start + (t + k * dt) * speeds for k in (-1, 0, 1))
+        order = best_matching(now, goal)
+        steady &= np.array_equal(best_matching(before, goal), best_matching(after, goal))
+        slope = (wasserstein(after, goal) ** 2 - wasserstein(before, goal) ** 2) / (4 * dt)
+        rows.append([slope, *(np.vdot(speeds, now - goal[k]) / len(goal) for k in (order, first))])
+    lhs, rhs, stale = np.transpose(rows)
+    return Check(
+        name="Lemma E.2, the first variation",
+        sides=("slope of ½W₂²", "E[velocity · (X − Y)]"),
+        times=times,
+        lhs=lhs,
+        rhs=rhs,
+        terms={"first pairing": stale},
+        assumptions=(Assumption.test("the pairing does not change at an output time", steady),),
+        tolerance=1e-6 * size * pace,
+        relation="=",
+    )
+
+
+def talagrand(densities: Sequence[Density], *, variance: float = 1.0) -> Check:
+    """Check W₂²(ρ, N(0, v)) ≤ 2v·KL(ρ ‖ N(0, v)) for densities on a line: Lemma E.4, corrected.
+
+    The term "printed bound" has the paper's constant, 2/v.
+    """
+    variance = inputs.positive("variance", variance)
+    if not isinstance(densities, Sequence) or not densities:
+        raise ValueError("densities must be a list of at least one Density")
+    rows = []
+    for density in densities:
+        inputs.instance("each of densities", density, Density)
+        normal = Density.gaussian(density.grid, 0.0, variance**0.5)
+        rows.append(
+            [density.distance(normal) ** 2, density.divergence(normal), density.grid.spacing]
+        )
+    squares, divergences, spacings = np.transpose(rows)
+    return Check(
+        name="Lemma E.4, Talagrand's inequality (corrected)",
+        sides=("W₂²", "2v · KL"),
+        times=np.arange(1.0, len(rows) + 1),
+        lhs=squares,
+        rhs=2 * variance * divergences,
+        terms={"v": variance, "printed bound": 2 / variance * divergences},
+        assumptions=(Assumption("the measures are smooth: a grid stands in", "not checkable"),),
+        tolerance=spacings.max() ** 2 * (1 + squares.max() / variance),
+        axis="case",
+    )

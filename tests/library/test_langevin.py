@@ -1,0 +1,173 @@
+"""Particles, the grid and the fixed point against one another, and against a spectral method."""
+
+import numpy as np
+import pytest
+from numpy.polynomial.hermite_e import hermevander
+from numpy.testing import assert_allclose
+from scipy.integrate import solve_ivp
+from scipy.special import factorial, softmax
+
+import mfbook_lib as mf
+from mfbook_lib.flows.langevin import default_step
+
+
+def hermite_policies(problem, mean, deviation, times, modes=60):
+    """Solve for the means of Hermite polynomials of θ, in dimension 1, from a Gaussian start."""
+    z, n, kappa = np.linspace(-12, 12, 801), np.arange(modes), problem.confinement
+    basis, theta = hermevander(z, modes - 1) / np.sqrt(factorial(n)), z[:, None] / kappa**0.5
+    weighted, neuron = basis.T * softmax(-(z**2) / 2), problem.neuron
+    f, slope = neuron(theta), (neuron(theta + 1e-6) - neuron(theta - 1e-6)) / 2e-6
+
+    def field(t, c):
+        masses = c @ weighted
+        drift = np.tensordot(slope, problem.gradient(np.tensordot(masses, f, 1)), 2)
+        lower = np.r_[0, (masses * drift) @ basis[:, :-1]]
+        return -problem.diffusion * kappa * n * c + np.sqrt(n * kappa) * lower
+
+    start = softmax(-((theta[:, 0] - mean) ** 2) / (2 * deviation**2)) @ basis
+    path = solve_ivp(field, (0, times[-1]), start, "DOP853", times, rtol=1e-10, atol=1e-12).y
+    return problem.policy(np.tensordot(path.T @ weighted, f, 1))
+
+
+@pytest.mark.parametrize("cells", [None, 40])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_grid_agrees_with_a_spectral_method(random_problem, seed, cells):
+    problem, times = random_problem(seed), [0.05, 0.3, 1, 4]
+    start = mf.Density.gaussian(mf.Grid(4, cells) if cells else problem.grid(), -0.6, 0.45)
+    run = mf.fokker_planck_flow(problem, start, times)
+    assert_allclose(run.policies, hermite_policies(problem, -0.6, 0.45, times), atol=1e-4)
+
+
+def test_a_slanted_problem_in_the_plane_reduces_to_the_line():
+    line, times = mf.examples.slope(1.0), [0.1, 0.5]
+    neuron = mf.TanhNeuron(line.neuron.features * [0.6, 0.8], line.neuron.outputs)
+    plane = mf.LangevinProblem(line.mdp, neuron, temperature=0.05, noise=1, confinement=4)
+    run = mf.fokker_planck_flow(
+        plane, mf.Density.gaussian(mf.Grid(3.5, 40, 2), [-0.6, -0.8], 0.3), times
+    )
+    assert_allclose(run.policies, hermite_policies(line, -1, 0.3, times), atol=1e-4)
+    assert_allclose(mf.gibbs_measure(plane).policy, mf.gibbs_measure(line).policy, atol=1e-7)
+    assert mf.gibbs_measure(plane).gap == pytest.approx(2, rel=0.01)  # σ²κ/2, across the feature
+
+
+def scheme_policy(problem, mean, step, steps):
+    """Carry the law of exponential Heun at infinite width, so that no sampling error hides a bias."""
+    z, width = np.linspace(-6, 6, 13), 1 / problem.confinement**0.5
+    nodes, neuron = np.linspace(-7 * width, 7 * width, 1401), problem.neuron
+    masses = softmax(-((nodes - mean) ** 2) / 0.18)
+    start, draws = np.repeat(nodes, 13)[:, None], np.tile(z, 1401)[:, None]
+    for _ in range(steps):
+        weights = np.outer(masses, softmax(-(z**2) / 2)).ravel()
+
+        def drift(x, weights=weights):
+            at = neuron.activations(x)
+            return neuron.gradient(at, problem.gradient(neuron.logits(weights @ at)))
+
+        pull = problem.diffusion * problem.confinement
+        moved = mf.exponential_heun(drift, start, step, pull, problem.noise, draws)[:, 0]
+        place = np.clip((moved - nodes[0]) / (nodes[1] - nodes[0]), 1, 1399)
+        k = np.rint(place).astype(int)
+        u = place - k
+        shares = [(k - 1, u * (u - 1) / 2), (k, 1 - u**2), (k + 1, u * (u + 1) / 2)]
+        masses = sum(np.bincount(i, weights * share, 1401) for i, share in shares)
+    return problem.policy(np.tensordot(masses, neuron(nodes), 1))
+
+
+@pytest.mark.parametrize("case", range(9))
+def test_the_default_step_has_a_bias_below_1e_4(random_problem, case):
+    named = [mf.examples.slope(1.0), mf.examples.slope(3.0), mf.examples.fork(1.0)]
+    noise, discount = [(0.5, 0.9), (2.0, 0.5), (1.0, 0.97)][case % 3]
+    problem = named[case] if case < 3 else random_problem(case, noise=noise, discount=discount)
+    step, start = default_step(problem), mf.Density.gaussian(problem.grid(), -1, 0.3)
+    truth = mf.fokker_planck_flow(problem, start, [30 * step, 120 * step]).policies
+    assert_allclose([scheme_policy(problem, -1, step, n) for n in (30, 120)], truth, atol=1e-4)
+
+
+def test_exponential_heun_has_weak_order_2():
+    problem = mf.examples.slope(1.0)
+    truth = hermite_policies(problem, -1, 0.3, [0.5])[0]
+    errors = [np.abs(scheme_policy(problem, -1, 0.5 / n, n) - truth).max() for n in (32, 64)]
+    assert np.log2(errors[0] / errors[1]) == pytest.approx(2, abs=0.3)
+
+
+@pytest.mark.parametrize("dimension", [1, 2])
+def test_the_three_forms_agree(dimension):
+    problem = mf.examples.slope(1.5, dimension=dimension)
+    start = mf.Density.gaussian(problem.grid(), -1, 0.3)
+    grid = mf.fokker_planck_flow(problem, start, [0.2, 4])
+    cloud = mf.langevin_flow(problem, start.sample(10_000, seed=0), [0.2, 4], seed=1)
+    assert_allclose(grid.policies[-1], mf.gibbs_measure(problem).policy, atol=1e-6)
+    assert_allclose(cloud.policies, grid.policies, atol=4 * 0.5 / 10_000**0.5)
+
+
+@pytest.mark.parametrize("problem", [mf.examples.slope(3.0), mf.examples.fork(1.0, tilt=0.1)])
+def test_the_gap_is_the_flows_last_rate(problem):
+    start = mf.Density.gaussian(problem.grid(), 1, 0.3)
+    gibbs = mf.gibbs_measure(problem, start=start)
+    run = mf.fokker_planck_flow(problem, start, np.array([8, 10]) / gibbs.gap)
+    first, second = (each.distance(gibbs.density) for each in run.densities)
+    assert np.log(first / second) == pytest.approx(2, rel=0.01)
+
+
+def test_the_fork_splits_at_the_noise_that_linearising_predicts():
+    z = np.linspace(-8, 8, 401)
+    critical = np.sqrt(2 * softmax(-(z**2) / 2) @ (2 * np.tanh(z / 2)) ** 2 * 0.9 / 0.5)
+    for factor in (0.99, 1.01):
+        problem = mf.examples.fork(factor * critical)
+        assert mf.gibbs_measure(problem, start=problem.prior()).stable == (factor > 1)
+        found = mf.gibbs_measure(problem)
+        assert found.stable
+        assert (abs(found.logits[0, 0]) > 0.05) == (factor < 1)
+
+
+def test_without_reward_the_gibbs_measure_is_the_prior_with_its_known_gap():
+    mdp, neuron = mf.examples.bandit([0, 0]), mf.TanhNeuron([[[1], [1]]], [[1, -1]])
+    problem = mf.LangevinProblem(mdp, neuron, temperature=0, noise=0.7, confinement=5)
+    assert mf.gibbs_measure(problem).gap == pytest.approx(0.49 * 5 / 2, rel=1e-3)
+    cloud = mf.langevin_flow(problem, np.ones(20_000), [8], seed=0, step=1.0).cloud
+    assert cloud.var() == pytest.approx(0.2, rel=0.04)
+
+
+def test_the_default_grid_widens_for_a_measure_far_from_the_prior():
+    base = mf.examples.slope()
+    problem = mf.LangevinProblem(
+        base.mdp, base.neuron, temperature=0.05, noise=0.2, confinement=200
+    )
+    found = mf.gibbs_measure(problem)
+    assert found.density.mean[0] > 5 / 200**0.5
+    assert mf.theorems.gibbs_condition(problem, found.density).holds
+    with pytest.raises(ValueError, match="widen"):
+        mf.gibbs_measure(problem, grid=problem.grid())
+
+
+def test_output_times_do_not_change_the_path():
+    problem, cloud = mf.examples.slope(), np.linspace(-1, 1, 20)
+    few, many = (
+        mf.langevin_flow(problem, cloud, t, seed=3) for t in ([0.3], [0, 0.0123, 0.2, 0.3])
+    )
+    assert np.array_equal(few.cloud, many.cloud)
+
+
+def test_the_circle_converges_as_its_rule_is_refined():
+    values = [
+        mf.gibbs_measure(mf.examples.circle(n, m)).value for n, m in [(24, 8), (32, 12), (48, 16)]
+    ]
+    assert abs(values[1] - values[2]) < 1e-6 < 1e-3 > abs(values[0] - values[2])
+    assert values[2] == pytest.approx(1.82792817, abs=1e-6)
+
+
+def test_reinforce_is_unbiased(random_problem):
+    problem, logits = random_problem(0), np.random.default_rng(0).standard_normal((3, 2))
+    estimates = mf.reinforce(problem, logits, 200_000, seed=0)
+    error = estimates.std(axis=0) / 200_000**0.5
+    assert np.abs((estimates.mean(axis=0) - problem.gradient(logits)) / error).max() < 4
+    assert error.max() < 0.1 * np.abs(problem.gradient(logits)).max()
+
+
+def test_noisy_gradient_ascent_from_episodes_follows_the_flow():
+    problem = mf.examples.slope(1.0)
+    clouds = np.random.default_rng(0).normal(-1, 0.3, (200, 100, 1))
+    run = mf.noisy_gradient_ascent(problem, clouds, [0.5], step=0.002, seed=0, episodes=4)
+    assert_allclose(
+        run.policies.mean(axis=0), hermite_policies(problem, -1, 0.3, [0.5]), atol=0.015
+    )
