@@ -19,10 +19,16 @@ launch_buttons: # booktools.extension finds the repository, or hides the buttons
 bibtex_bibfiles: [book/references.bib]
 
 sphinx:
-  extra_extensions: [sphinx_proof, sphinx_exercise, sphinx-mathjax-offline]
+  extra_extensions: [sphinx.ext.autodoc, sphinx_proof, sphinx_exercise, sphinx-mathjax-offline]
   local_extensions:
     booktools.extension: .
   config:
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    autodoc_preserve_defaults: true
+    add_module_names: false
+    toc_object_entries: false
+    default_role: literal
     bibtex_default_style: plain
     bibtex_reference_style: round_author_year
     html_context: { default_mode: auto }

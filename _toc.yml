@@ -1,2 +1,37 @@
 format: jb-book
 root: book/welcome
+parts:
+  - caption: Before you start
+    chapters:
+      - file: book/notation
+  - caption: I. Foundations
+    chapters:
+      - file: book/mdps
+      - file: book/wasserstein
+      - file: book/wide-networks
+  - caption: II. Actor-critic
+    chapters:
+      - file: book/replicator
+      - file: book/actor-converges
+      - file: book/representation
+      - file: book/semigradient
+      - file: book/restarting
+      - file: book/two-timescales
+      - file: book/algorithm
+  - caption: III. Langevin policy flows
+    chapters:
+      - file: book/entropy
+      - file: book/langevin
+      - file: book/convergence
+      - file: book/particles
+  - caption: IV. Using it
+    chapters:
+      - file: book/your-mdp
+  - caption: Appendices
+    chapters:
+      - file: book/ledger
+      - file: book/corrections
+      - file: book/paper-index
+      - file: book/teaching
+      - file: book/api
+      - file: book/bibliography

@@ -1,7 +1,7 @@
 """The library behind mfbook: mean-field reinforcement learning on finite MDPs.
 
 A layer imports only from those before it: `inputs`, `rates`, `mdp`, `measures`, `networks`,
-`integrate`, `flows`, `theorems`, `examples`, `plots`.
+`integrate`, `flows`, `theorems`, `studies`, `examples`, `plots`.
 
 "Zhang et al." is the 2021 paper on actor-critic, and "Leahy et al." the 2022 paper on policy
 gradient. Equation numbers with a dot are Zhang et al.'s.
@@ -28,10 +28,11 @@ from .mdp import MDP, Rule, evaluate, solve, visitation
 from .measures import Density, Grid, geodesic, wasserstein
 from .networks import Critic, TanhNeuron
 from .rates import fitted_rate, fitted_slope
+from .studies import compare, report, sweep, to_frame
 from .theorems import Representation
 
 if TYPE_CHECKING:
-    from .plots import explore, plot
+    from .plots import explore, plot, save
 
 __all__ = [
     "MDP",
@@ -43,6 +44,7 @@ __all__ = [
     "Rule",
     "TanhNeuron",
     "actor_critic_flow",
+    "compare",
     "euler_maruyama",
     "evaluate",
     "examples",
@@ -59,10 +61,14 @@ __all__ = [
     "policy_gradient_flow",
     "reinforce",
     "replicator_flow",
+    "report",
     "sampled_actor_critic",
+    "save",
     "solve",
+    "sweep",
     "td_flow",
     "theorems",
+    "to_frame",
     "visitation",
     "wasserstein",
 ]
@@ -70,7 +76,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Load Matplotlib only when something is drawn."""
-    if name in ("explore", "plot"):
+    if name in ("explore", "plot", "save"):
         from . import plots
 
         return getattr(plots, name)

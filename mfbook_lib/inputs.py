@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,14 +38,14 @@ def array(name: str, value: ArrayLike, shape: tuple[int | str, ...] | None = Non
 
 
 def probabilities(
-    name: str, value: ArrayLike, shape: tuple[int | str, ...], rows: tuple[str, ...] = ()
+    name: str, value: ArrayLike, shape: tuple[int | str, ...], **rows: Sequence[object]
 ) -> Array:
-    """Return one probability law for each index of the leading axes, which `rows` names."""
+    """Return one probability law for each index of the leading axes, which `rows` labels."""
     result = array(name, value, shape)
 
     def first(bad: NDArray[np.bool_]) -> tuple[tuple[int, ...], str]:
         index = tuple(np.argwhere(bad)[0][: len(rows)]) if rows else ()
-        place = ", ".join(f"{row} {i}" for row, i in zip(rows, index, strict=True))
+        place = ", ".join(f"{row} {rows[row][i]!r}" for row, i in zip(rows, index, strict=True))
         return index, f"{name} at {place}" if rows else name
 
     if (result < 0).any():
@@ -114,6 +115,20 @@ def output_times(times: ArrayLike) -> Array:
         before, after = result[falls[0] : falls[0] + 2]
         raise ValueError(f"times must increase, but {after:g} follows {before:g}")
     return result
+
+
+def labels(name: str, value: Iterable[Hashable] | None, size: int) -> tuple[Hashable, ...]:
+    """Return `size` different labels, by default 0, 1, 2 and so on."""
+    result = tuple(range(size) if value is None else value)
+    if len(result) != size or len(set(result)) != size:
+        raise ValueError(f"{name} must be {size} different labels, not {len(set(result))}")
+    return result
+
+
+def at_most(name: str, what: str, size: int, limit: int) -> None:
+    """Refuse work that is past a size limit. Call it before allocating anything."""
+    if size > limit:
+        raise ValueError(f"{name}: {size:,} {what} is past the limit of {limit:,}")
 
 
 def instance(name: str, value: object, *kinds: type) -> None:

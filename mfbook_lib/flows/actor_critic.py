@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .. import inputs
 from ..inputs import Array
-from ..integrate import explicit_then_stiff, integrate
+from ..integrate import explicit_or_stiff, integrate
 from ..mdp import MDP
 from ..mdp.values import policy_values
 from ..measures import wasserstein
@@ -16,7 +16,8 @@ from .actor import Actor, ActorRun
 from .restart import Restart
 from .semigradient import Semigradient, Weighting
 
-TOLERANCE = 1e-6  # on the error of one step, in Q and in the logits
+MAX_PAIRS = 4000
+TOLERANCE = 1e-5  # on the error of one step, in Q and in the logits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,6 +103,7 @@ def _run(
 ) -> ActorCriticRun:
     inputs.instance("critic", critic, Critic)
     times, timescale = inputs.output_times(times), inputs.positive("timescale", timescale)
+    inputs.at_most("mdp", "pairs for a neural critic", actor.mdp.rewards.size, MAX_PAIRS)
     system = Semigradient(actor, critic, timescale, weighting, float(actor_moves))
     restart = None
     if restart_at is not None:
@@ -121,8 +123,8 @@ def _run(
     moving, pairs = critic.particles.size, actor.mdp.rewards.size
     weights = np.repeat([critic.width**0.5, 1.0], [moving, pairs]) / (moving + pairs) ** 0.5
     # A stiff step also builds and factors a matrix with a row for each pair.
-    worth = 100 * (1 + pairs / 100 + pairs**2 / (100 * critic.width))
-    method = explicit_then_stiff(system.field, system.linearise, TOLERANCE * weights, worth=worth)
+    cost = 0.5 + pairs / 400 + pairs**2 / (1500 * critic.width)
+    method = explicit_or_stiff(system.field, system.linearise, TOLERANCE * weights, cost=cost)
     solution = integrate(
         method, np.zeros(moving + pairs), times, observe, integrand=measure, event=restart
     )

@@ -24,8 +24,7 @@ def _episodes(
     the sum of the scores ∂ log π(a|s)/∂h so far.
     """
     mdp, policies = problem.mdp, problem.policy(logits)
-    if logits.size * count > MAX_ENTRIES:
-        raise ValueError(f"episodes: {logits.size * count:,} table entries is past {MAX_ENTRIES:,}")
+    inputs.at_most("episodes", "table entries", logits.size * count, MAX_ENTRIES)
     owner = np.repeat(np.arange(len(logits)), count)
     scores, totals = np.zeros((2, len(owner), *mdp.shape))
     alive, s = np.arange(len(owner)), choose(mdp.initial, rng.random(len(owner)))

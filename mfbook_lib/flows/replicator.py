@@ -13,7 +13,7 @@ from ..mdp import MDP
 from ..mdp.values import advantage, policy_values
 from .actor import Actor, ActorRun
 
-TOLERANCE = 1e-9
+TOLERANCE = 1e-8
 
 
 def replicator_flow(

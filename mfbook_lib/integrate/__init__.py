@@ -1,7 +1,7 @@
 """Time stepping. Nothing here knows what an MDP is."""
 
 from .driver import Event, Solution, integrate
-from .methods import explicit_then_stiff, scipy_method
+from .methods import explicit_or_stiff, scipy_method
 from .sde import Scheme, euler_maruyama, exponential_heun, iterate, simulate
 
 __all__ = [
@@ -9,7 +9,7 @@ __all__ = [
     "Scheme",
     "Solution",
     "euler_maruyama",
-    "explicit_then_stiff",
+    "explicit_or_stiff",
     "exponential_heun",
     "integrate",
     "iterate",

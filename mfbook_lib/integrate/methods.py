@@ -12,8 +12,7 @@ from .rosenbrock import Linearise, rosenbrock_steps
 
 Field = Callable[[float, Array], Array]
 
-# The explicit method gets this many steps to cross an initial layer, where it is the faster one.
-PATIENCE = 15
+PATIENCE = 8  # steps that a method gets in which to prove itself
 
 
 def scipy_method(solver_class: Any, field: Field, **options: Any) -> Method:
@@ -31,21 +30,34 @@ def scipy_method(solver_class: Any, field: Field, **options: Any) -> Method:
     return steps
 
 
-def explicit_then_stiff(
-    field: Field, linearise: Linearise, tolerance: Array, *, worth: float
+def explicit_or_stiff(
+    field: Field, linearise: Linearise, tolerance: Array, *, cost: float
 ) -> Method:
-    """Start with Runge–Kutta steps. Hand over to the stiff method if over `worth` more are due.
+    """Take Runge–Kutta steps or stiff steps, whichever go further for the work.
 
-    `tolerance` is the absolute error that a step may make in each component.
+    `tolerance` is the absolute error that a step may make in each component, and `cost` is the
+    work of a stiff step, in explicit steps. The stiff method is tried when the explicit steps stop
+    growing. If it does no better, the next trial comes twice as late.
     """
-    explicit = scipy_method(DOP853, field, atol=tolerance / 10, rtol=1e-11)
 
-    def steps(start: float, state: Array, end: float) -> Iterator[Step]:
-        for taken, (now, path) in enumerate(explicit(start, state, end)):
-            yield now, path
-            size, start = now - start, now
-            if taken >= PATIENCE and end - now > worth * size:
-                yield from rosenbrock_steps(field, linearise, now, path(now), end, size, tolerance)
-                return
+    def steps(now: float, state: Array, end: float) -> Iterator[Step]:
+        patience, first_step = PATIENCE, None
+        while now < end:
+            explicit = scipy_method(
+                DOP853, field, atol=tolerance / 30, rtol=1e-11, first_step=first_step
+            )
+            size = 0.0
+            for taken, (later, path) in enumerate(explicit(now, state, end)):
+                yield later, path
+                previous, size, now = size, later - now, later
+                if taken >= patience and size < 1.1 * previous and end - now > 30 * cost * size:
+                    break
+            behind, state = 0, path(now)
+            for later, path in rosenbrock_steps(field, linearise, now, state, end, size, tolerance):
+                yield later, path
+                behind, now = (behind + 1 if later - now < cost * size else 0), later
+                if behind == PATIENCE:
+                    break
+            state, patience, first_step = path(now), 2 * patience, min(size, end - now)
 
     return steps

@@ -68,8 +68,9 @@ def rosenbrock_steps(
 ) -> Iterator[Step]:
     """Yield steps from `now` to `end`, each with a root-mean-square error within `tolerance`."""
     stages = np.zeros((4, len(state)))
-    solver_for = linearise(state)
+    solver_for = None
     while now < end:
+        solver_for = solver_for or linearise(state)
         size = min(size, end - now)
         solve = solver_for(_DIAGONAL * size)
         for i in range(4):
@@ -81,7 +82,7 @@ def rosenbrock_steps(
             path = partial(_parabola, now, size, state, change, bend)
             now, state = (end if size == end - now else now + size), state + change
             yield now, path
-            solver_for = linearise(state)
+            solver_for = None
         size *= min(4.0, max(0.2, 0.9 / (excess + 1e-12) ** (1 / 3)))
         if now < end and now + size == now:
             raise RuntimeError(f"the stiff solver's step fell to nothing at t = {now:g}")

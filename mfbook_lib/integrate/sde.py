@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.special import exprel
 
+from .. import inputs
 from ..inputs import Array
 
 MAX_STEPS = 10_000_000
@@ -60,11 +61,7 @@ def simulate(
 
 def steps_before(times: Array, step: float) -> list[int]:
     """Return how many whole steps fit into each time."""
-    if times[-1] > MAX_STEPS * step:
-        raise ValueError(
-            f"times: reaching {times[-1]:g} with a step of {step:g} is past the limit of "
-            f"{MAX_STEPS:,} steps"
-        )
+    inputs.at_most("times", f"steps of {step:g}", int(min(times[-1] / step, 1e18)), MAX_STEPS)
     return np.floor(times / step + 1e-9).astype(int).tolist()
 
 

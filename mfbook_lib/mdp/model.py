@@ -1,22 +1,45 @@
 """The model, and what makes one valid."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import inputs
 from ..inputs import Array
+from .environments import read_gymnasium
+from .limits import MAX_ENTRIES, check_size
 from .quadrature import Rule, tabulate
+from .tables import read_table
+
+EMBEDDING_DIMENSION = 128
+
+
+def default_embedding(shape: tuple[int, int]) -> Array:
+    """Return a unit vector for each pair, so that a network can tell every pair from every other.
+
+    Up to 128 pairs, these are the coordinate axes. Beyond that they are fixed pseudo-random
+    directions in dimension 128, which are nearly orthogonal.
+    """
+    pairs = shape[0] * shape[1]
+    if pairs <= EMBEDDING_DIMENSION:
+        return np.eye(pairs).reshape(*shape, pairs)
+    directions = inputs.generator(0).standard_normal((*shape, EMBEDDING_DIMENSION))
+    return directions / np.linalg.norm(directions, axis=2, keepdims=True)
 
 
 class MDP:
-    """A finite discounted MDP, with transitions[s, a, s'] and rewards[s, a].
+    """A finite discounted MDP, with transitions[s, a, s'] and rewards[s, a] or rewards[s, a, s'].
 
     `discount` is γ, in [0, 1). `initial[s]` is the start law 𝒟₀, uniform by default.
-    `points[s, a, :]` are a pair's coordinates, which a neural critic takes as its input.
-    `reference[s, a]` is μ(a|s), uniform by default: the first policy of a flow, the base of the
-    entropy, and zero where an action does not exist. Nothing is ever renormalised.
+    `points[s, a, :]` are a pair's coordinates, which a neural critic takes as its input; the
+    default is `default_embedding`. `reference[s, a]` is μ(a|s), uniform by default: the first
+    policy of a flow, and the base of the entropy. It is zero where an action does not exist, and
+    that action's transitions and rewards are then ignored. `states` and `actions` are labels.
+
+    Nothing is ever renormalised. The transitions may have at most 50 million entries.
 
     >>> MDP([[[1.0], [1.0]]], [[1.0, 0.0]], 0.9)
     MDP(states=1, actions=2, discount=0.9)
@@ -31,31 +54,78 @@ class MDP:
         initial: ArrayLike | None = None,
         points: ArrayLike | None = None,
         reference: ArrayLike | None = None,
+        states: Iterable[Hashable] | None = None,
+        actions: Iterable[Hashable] | None = None,
     ) -> None:
+        if isinstance(transitions, np.ndarray):
+            inputs.at_most("transitions", "entries", transitions.size, MAX_ENTRIES)
         table = inputs.array("transitions", transitions, ("states", "actions", "next states"))
-        states, actions, next_states = table.shape
-        if states != next_states:
+        count, choices, next_states = table.shape
+        if count != next_states:
             hint = ""
-            if actions == next_states:
+            if choices == next_states:
                 hint = "; it looks like [a, s, s'], so pass np.transpose(transitions, (1, 0, 2))"
             raise ValueError(f"transitions must be laid out [s, a, s'], not {table.shape}{hint}")
-        self.shape = (states, actions)
-        self.transitions = inputs.probabilities(
-            "transitions", table, table.shape, ("state", "action")
-        )
-        self.rewards = inputs.array("rewards", rewards, self.shape)
+        check_size("transitions", count, choices)
+        self.shape = (count, choices)
+        self.states = inputs.labels("states", states, count)
+        self.actions = inputs.labels("actions", actions, choices)
         self.discount = inputs.number("discount", discount)
         if self.discount >= 1:
             raise ValueError(f"discount must be less than 1, not {self.discount:g}")
         if initial is None:
-            initial = np.full(states, 1 / states)
-        self.initial = inputs.probabilities("initial", initial, (states,))
+            initial = np.full(count, 1 / count)
+        self.initial = inputs.probabilities("initial", initial, (count,))
         if reference is None:
-            reference = np.full(self.shape, 1 / actions)
-        self.reference = inputs.probabilities("reference", reference, self.shape, ("state",))
-        self.points = (
-            None if points is None else inputs.array("points", points, (*self.shape, "dimension"))
+            reference = np.full(self.shape, 1 / choices)
+        self.reference = inputs.probabilities("reference", reference, self.shape, state=self.states)
+        exists = self.reference > 0
+        if not exists.all():  # an action that does not exist stays put, and pays nothing
+            table = np.where(exists[..., None], table, np.eye(count)[:, None])
+        self.transitions = inputs.probabilities(
+            "transitions", table, table.shape, state=self.states, action=self.actions
         )
+        paid = inputs.array("rewards", rewards)
+        if paid.ndim == 3:
+            paid = np.einsum("sat,sat->sa", table, inputs.array("rewards", paid, table.shape))
+        self.rewards = inputs.array("rewards", exists * inputs.array("rewards", paid, self.shape))
+        if points is not None:
+            self.points = inputs.array("points", points, (*self.shape, "dimension"))
+
+    @cached_property
+    def points(self) -> Array:
+        """The coordinates points[s, a, :] of each pair."""
+        return inputs.array("points", default_embedding(self.shape))
+
+    @cached_property
+    def terminal(self) -> Array:
+        """Which states have one action only, which stays put and pays nothing."""
+        stays = np.diagonal(self.chain(self.reference)) == 1
+        return stays & (np.count_nonzero(self.reference, axis=1) == 1) & ~self.rewards.any(axis=1)
+
+    @classmethod
+    def from_gymnasium(
+        cls, env: Any, discount: float, *, initial: ArrayLike | None = None
+    ) -> "MDP":
+        """Return the MDP of a Gymnasium environment that has a transition table.
+
+        States and actions keep their numbers. If episodes can end, one last state is added,
+        labelled "end", which pays nothing for ever. `initial` replaces the environment's own start
+        law. Wrappers that change the reward are applied, and a time limit is ignored.
+        """
+        return cls(discount=discount, **read_gymnasium(env, initial))
+
+    @classmethod
+    def from_table(
+        cls, frame: Any, discount: float, *, terminal: Any = (), initial: Any = None
+    ) -> "MDP":
+        """Read a DataFrame with the columns state, action, next_state, probability and reward.
+
+        Labels are sorted, and repeated rows add. An action exists in the states where it has rows.
+        `terminal` lists the states that have none: they pay nothing for ever. `initial` is a state,
+        or a mapping from states to probabilities; by default it is uniform on the other states.
+        """
+        return cls(discount=discount, **read_table(frame, terminal, initial))
 
     @classmethod
     def from_quadrature(
@@ -94,11 +164,11 @@ class MDP:
         """Return `policy` as checked masses policy[s, a], or the reference policy for None."""
         if policy is None:
             return self.reference
-        masses = inputs.probabilities(name, policy, self.shape, ("state",))
+        masses = inputs.probabilities(name, policy, self.shape, state=self.states)
         if (missing := np.argwhere((masses > 0) & (self.reference == 0))).size:
-            state, action = missing[0]
+            state, action = self.states[missing[0, 0]], self.actions[missing[0, 1]]
             raise ValueError(
-                f"{name} takes action {action} in state {state}, where the MDP's reference is zero"
+                f"{name} takes action {action!r} in state {state!r}, where it does not exist"
             )
         return masses
 

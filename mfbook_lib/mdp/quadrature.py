@@ -8,6 +8,7 @@ from scipy.special import roots_legendre
 
 from .. import inputs
 from ..inputs import Array
+from .limits import check_size
 
 
 class Rule:
@@ -52,6 +53,7 @@ def tabulate(
     inputs.instance("states", states, Rule)
     inputs.instance("actions", actions, Rule)
     shape = (len(states.nodes), len(actions.nodes))
+    check_size("states", *shape)
     s, a = states.nodes[:, None], actions.nodes[None]
 
     def table(name: str, values: ArrayLike, full: tuple[int, ...]) -> Array:
@@ -64,7 +66,9 @@ def tabulate(
     heights = density(s[:, :, None], a[:, :, None], states.nodes[None, None])
     transitions = table("density(s, a, s')", heights, (*shape, shape[0])) * states.weights
     try:
-        inputs.probabilities("density", transitions, transitions.shape, ("state", "action"))
+        inputs.probabilities(
+            "density", transitions, transitions.shape, state=range(shape[0]), action=range(shape[1])
+        )
     except ValueError as error:
         raise ValueError(f"{error}: use more states, or check that it integrates to 1") from None
     return transitions, table("reward(s, a)", reward(s, a), shape)

@@ -20,6 +20,7 @@ MAX_IMPROVEMENTS = 10_000
 class Values:
     """A policy[s, a] with its values v[s] and q[s, a], and J = 𝒟₀·v as `value`."""
 
+    mdp: MDP
     policy: Array
     v: Array
     q: Array
@@ -60,7 +61,7 @@ def policy_values(mdp: MDP, policy: Array, temperature: float = 0.0) -> Values:
         reward -= temperature * rel_entr(policy, mdp.reference).sum(axis=-1, keepdims=True)
     v = np.linalg.solve(bellman_matrix(mdp, policy), reward)[..., 0]
     q = mdp.rewards + mdp.discount * expect_next(mdp, v)
-    return Values(policy, v, q, (v @ mdp.initial).tolist())
+    return Values(mdp, policy, v, q, (v @ mdp.initial).tolist())
 
 
 def state_visitation(mdp: MDP, policy: Array, start: Array) -> Array:

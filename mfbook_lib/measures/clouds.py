@@ -16,11 +16,7 @@ MAX_PIVOTS = 1_000_000_000
 
 def check_size(name: str, first: int, second: int) -> None:
     """Refuse a transport problem that is too large, before anything is allocated."""
-    if first * second > MAX_PAIRS:
-        raise ValueError(
-            f"{name}: exact transport between {first} and {second} points is past the limit of "
-            f"{MAX_PAIRS:,} pairs"
-        )
+    inputs.at_most(name, f"pairs of points ({first} × {second})", first * second, MAX_PAIRS)
 
 
 def _plan(cost: Array, x_weights: Array, y_weights: Array) -> Array:

@@ -35,8 +35,7 @@ class Grid:
         object.__setattr__(self, "dimension", inputs.count("dimension", self.dimension))
         if self.dimension > 2:
             raise ValueError(f"dimension must be 1 or 2 for a grid, not {self.dimension}")
-        if (size := self.cells**self.dimension) > MAX_CELLS:
-            raise ValueError(f"cells: a grid of {size:,} cells is past the limit of {MAX_CELLS:,}")
+        inputs.at_most("cells", "cells", self.cells**self.dimension, MAX_CELLS)
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -7,14 +7,12 @@ from .. import inputs
 from ..inputs import Array
 from ..mdp import MDP
 
+MAX_ACTIVATIONS = 50_000_000  # the width times the number of pairs
+
 
 def network_inputs(mdp: MDP) -> Array:
     """Return the network's input (s, a, 1) for each pair, as rows."""
     inputs.instance("mdp", mdp, MDP)
-    if mdp.points is None:
-        raise ValueError(
-            "mdp has no points: a neural critic needs MDP(..., points=points[s, a, :])"
-        )
     points = mdp.points.reshape(mdp.rewards.size, -1)
     return np.column_stack([points, np.ones(len(points))])
 
@@ -78,6 +76,7 @@ class Critic:
         width = inputs.count("width", width, least=2)
         if width % 2:
             raise ValueError(f"width must be even, as particles are drawn in pairs, not {width}")
+        inputs.at_most("width", "activations", width * len(network_inputs(mdp)), MAX_ACTIVATIONS)
         half = inputs.generator(seed).standard_normal(
             (width // 2, network_inputs(mdp).shape[1] + 1)
         )

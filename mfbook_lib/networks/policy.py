@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from .. import inputs
 from ..inputs import Array
+from ..mdp.model import MDP, default_embedding
 
 TANH_CURVATURE = 4 / 27**0.5  # the largest value of |tanh''|
 
@@ -25,6 +26,13 @@ class TanhNeuron:
         self._index = index.reshape(self.outputs.shape)
         self._order = np.argsort(index.ravel())
         self._starts = np.flatnonzero(np.diff(index.ravel()[self._order], prepend=-1))
+
+    @classmethod
+    def default(cls, mdp: MDP, *, amplitude: float = 4.0) -> "TanhNeuron":
+        """Return a neuron on the default embedding, whose logits range over ±`amplitude`."""
+        inputs.instance("mdp", mdp, MDP)
+        outputs = np.full(mdp.shape, inputs.positive("amplitude", amplitude))
+        return cls(default_embedding(mdp.shape), outputs)
 
     def __repr__(self) -> str:
         return f"TanhNeuron(pairs={self.outputs.shape}, dimension={self.dimension})"

@@ -13,11 +13,11 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from mfbook_lib.plots.frames import Frame, Painter
+from ..display import STATIC_VARIABLE
+from .frames import Frame, Painter
 
 MAX_FRAMES = 150
-# With this environment variable set, an explorer displays as the two MIME types below.
-STATIC_VARIABLE = "MFBOOK_STATIC"
+# With STATIC_VARIABLE set, an explorer displays as these two MIME types.
 FRAMES_MIME = "application/vnd.mfbook.frames+json"
 CAPTIONS_MIME = "text/vnd.mfbook.captions"
 

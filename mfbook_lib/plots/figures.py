@@ -1,10 +1,13 @@
 """A first picture of each kind of result."""
 
+from os import PathLike
 from typing import Any
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from .. import inputs
@@ -18,7 +21,9 @@ from ..flows import (
     PolicyGradientRun,
     SampledRun,
 )
+from ..mdp import Values
 from ..measures import Density
+from ..studies import Comparison, Sweep
 from ..theorems import Check
 from .style import COLOURS, STYLE, panels
 
@@ -68,6 +73,49 @@ def _tabular(run: PolicyGradientRun, ax: Axes) -> None:
     ax.set(xlabel="time", ylabel="gap")
 
 
+def _policy(values: Values, ax: Axes) -> None:
+    mdp = values.mdp
+    image = ax.imshow(
+        np.ma.array(values.policy, mask=(mdp.reference == 0) | mdp.terminal[:, None]).T,
+        cmap="Blues",
+        vmin=0,
+        vmax=1,
+        aspect="auto",
+    )
+    ax.figure.colorbar(image, ax=ax, label="probability")
+    ax.set(xlabel="state", ylabel="action", facecolor="0.8")
+    for axis, labels, most in [(ax.xaxis, mdp.states, 30), (ax.yaxis, mdp.actions, 12)]:
+        shown = range(0, len(labels), -(-len(labels) // most))
+        axis.set_ticks(shown, [str(labels[i]) for i in shown], parse_math=False)
+    if sum(len(label.get_text()) + 2 for label in ax.get_xticklabels()) > 70:
+        ax.tick_params(axis="x", labelrotation=90)
+
+
+def _comparison(comparison: Comparison, ax: Axes) -> None:
+    looks = {
+        "replicator": ("-", "exact"),
+        "actor-critic": ("--", "critic"),
+        "policy gradient": ("-.", "actor"),
+        "Langevin": (":", "particles"),
+    }
+    for name, gaps in comparison.gaps.items():
+        style, colour = looks[name]
+        ax.plot(comparison.times[1 : len(gaps)], gaps[1:], style, color=COLOURS[colour], label=name)
+    ax.set(xscale="log", xlabel="time", ylabel="gap")
+
+
+def _sweep(sweep: Sweep, ax: Axes, x: str | None = None, y: str | None = None) -> None:
+    x, y = sweep.axes(x, y)
+    bands, others = sweep.bands(y), [name for name in sweep.settings if name != x]
+    for key, part in bands.groupby(others, sort=False) if others else [((), bands)]:
+        label = ", ".join(f"{name} = {value}" for name, value in zip(others, key, strict=True))
+        (line,) = ax.plot(part[x], part["median"], "o-", label=label)
+        ax.fill_between(part[x], part["low"], part["high"], color=line.get_color(), alpha=0.2, lw=0)
+    ax.set(xlabel=x, ylabel=y)
+    if bands[x].dtype.kind in "iuf" and bands[x].min() > 0 and bands["low"].min() > 0:
+        ax.set(xscale="log", yscale="log")
+
+
 def _density(density: Density, ax: Axes) -> None:
     axis = density.grid.axis
     if density.grid.dimension == 1:
@@ -85,18 +133,36 @@ _DRAWERS: dict[type, Any] = {
     FokkerPlanckRun: _langevin,
     GibbsMeasure: lambda measure, ax: _density(measure.density, ax),
     Density: _density,
+    Values: _policy,
+    Comparison: _comparison,
+    Sweep: _sweep,
     SampledRun: _band,
     AscentRun: _band,
     PolicyGradientRun: _tabular,
 }
 
 
-def plot(result: object, ax: Axes | None = None) -> Axes:
-    """Draw a check, a run, a Gibbs measure or a density, on `ax` or in a new figure."""
+def plot(result: object, ax: Axes | None = None, **options: str) -> Axes:
+    """Draw any result of the library, on `ax` or in a new figure. Labels are never read as TeX.
+
+    For a sweep, `x` names a setting and `y` an output. Each defaults to the first.
+    """
     inputs.instance("result", result, *_DRAWERS)
+    # The first figure turns on a notebook's display, which leaving rc_context would undo.
+    figure = None if ax else plt.figure(figsize=STYLE["figure.figsize"], layout="constrained")
     with mpl.rc_context(STYLE):
-        axes: Axes = ax or panels()
-        next(draw for kind, draw in _DRAWERS.items() if isinstance(result, kind))(result, axes)
-        if axes.get_legend_handles_labels()[0]:
-            axes.legend()
+        axes: Axes = ax or panels(1, figure)
+        draw = next(draw for kind, draw in _DRAWERS.items() if isinstance(result, kind))
+        draw(result, axes, **options)
+        texts = axes.legend().get_texts() if axes.get_legend_handles_labels()[0] else []
+    for text in [axes.xaxis.label, axes.yaxis.label, axes.title, *texts]:
+        text.set_parse_math(False)
     return axes
+
+
+def save(picture: Axes | Figure, path: str | PathLike[str]) -> None:
+    """Write a figure as PDF, SVG or PNG, by the path's ending, with fonts that journals accept."""
+    inputs.instance("picture", picture, Axes, Figure)
+    figure: Any = picture.figure
+    with mpl.rc_context({"pdf.fonttype": 42, "svg.fonttype": "path"}):
+        figure.savefig(path, dpi=300)

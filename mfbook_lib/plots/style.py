@@ -3,6 +3,7 @@
 from typing import Any
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
 import numpy as np
 from cycler import cycler
 from matplotlib.figure import Figure
@@ -45,11 +46,7 @@ def use_style() -> None:
 
 def panels(count: int = 1, figure: Figure | None = None, **options: Any) -> Any:
     """Return `count` axes side by side, in `figure` or in a new pyplot figure."""
-    if figure is None:
-        import matplotlib.pyplot as plt
-
-        figure = plt.figure()
-    return figure.subplots(1, count, **options)
+    return (figure or plt.figure()).subplots(1, count, **options)
 
 
 def shades(count: int) -> Any:

@@ -1,12 +1,12 @@
 """The result of checking a theorem on a run."""
 
 from dataclasses import dataclass, replace
-from html import escape
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..display import as_html, as_text
 from ..inputs import Array
 
 Status = Literal["verified", "violated", "not checkable"]
@@ -92,11 +92,7 @@ class Check:
         ]
 
     def __repr__(self) -> str:
-        return "\n".join([self.name, *(f"  {key}: {value}" for key, value in self._rows())])
+        return as_text(self.name, self._rows())
 
     def _repr_html_(self) -> str:
-        rows = "".join(
-            f'<tr><th scope="row">{escape(key)}</th><td>{escape(value)}</td></tr>'
-            for key, value in self._rows()
-        )
-        return f'<table class="mf-check"><caption>{escape(self.name)}</caption>{rows}</table>'
+        return as_html(self.name, self._rows())

@@ -18,7 +18,7 @@ SMOOTH_NEURON = Assumption("f is bounded with two bounded derivatives, and ∇²
 
 @dataclass(frozen=True)
 class LangevinConstants:
-    """|∇G| ≤ `c1` and ‖∇²G‖ ≤ `c2`. ∇G is `lipschitz` (L) in ν, for W₁, and `d` (D) in τ.
+    """|∇G| ≤ `c1` and ‖∇²G‖ ≤ `c2`. ∇G is `lipschitz` (L) in ν, for W₁, and `c_tau` in τ.
 
     `rate` is β = σ²κ/2 − C₂ − L, which is positive when σ exceeds `least_noise`.
     """
@@ -26,7 +26,7 @@ class LangevinConstants:
     c1: float
     c2: float
     lipschitz: float
-    d: float
+    c_tau: float
     rate: float
     least_noise: float
 
@@ -110,7 +110,12 @@ def drift_bounds(problem: LangevinProblem, *, samples: int = 500, seed: int) -> 
             ]
         )
     met = np.maximum.accumulate(rows)
-    bounds = {"C₁": constants.c1, "C₂": constants.c2, "L": constants.lipschitz, "D": constants.d}
+    bounds = {
+        "C₁": constants.c1,
+        "C₂": constants.c2,
+        "L": constants.lipschitz,
+        "C_τ": constants.c_tau,
+    }
     return Check(
         name="Theorem 2.4 (our version)",
         sides=("largest ratio to its bound", "one"),

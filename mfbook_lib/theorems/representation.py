@@ -112,8 +112,7 @@ class Representation:
         few dozen pairs, and then this raises.
         """
         x = network_inputs(mdp)
-        if len(x) > MAX_TILTED_PAIRS:
-            raise ValueError(f"mdp has {len(x)} pairs, and tilting stops at {MAX_TILTED_PAIRS}")
+        inputs.at_most("mdp", "pairs to tilt", len(x), MAX_TILTED_PAIRS)
         lengths = np.linalg.norm(x, axis=1)
         gram = np.empty((len(x), len(x)))
         for k, length in enumerate(lengths):  # condition on w·x_k = length·Z
@@ -139,7 +138,7 @@ class Representation:
 
     def mismatch(self, mdp: MDP) -> float:
         """Return the largest error in an MDP's r and P, which is infinite for another's points."""
-        if mdp.discount != self.mdp.discount or not np.array_equal(mdp.points, self.mdp.points):  # type: ignore[arg-type]
+        if mdp.discount != self.mdp.discount or not np.array_equal(mdp.points, self.mdp.points):
             return np.inf
         return float(np.abs(self.scales * self.means - _tables(mdp)).max())
 

@@ -34,7 +34,7 @@ def sensitivity(run: FokkerPlanckRun, other: FokkerPlanckRun) -> Check:
     pull = theirs.noise**2 * kappa
     settled = (their_c1 + np.sqrt(their_c1**2 + pull * theirs.noise**2)) / pull
     spread = max(settled, np.sqrt(start.masses @ start.grid.axis**2))
-    by_temperature = constants.d * abs(mine.temperature - theirs.temperature)
+    by_temperature = constants.c_tau * abs(mine.temperature - theirs.temperature)
     by_noise = abs(mine.diffusion - theirs.diffusion)
     push, beta = by_temperature + by_noise * kappa * spread, constants.rate
     bound, limit = np.full(len(run.times), np.inf), np.inf

@@ -5,9 +5,17 @@ import numpy as np
 from .. import inputs
 from ..flows import ActorCriticRun
 from ..mdp import MDP
-from ..networks.critic import network_inputs
 from .check import Assumption
 from .representation import Representation
+
+
+def mdp_assumptions(mdp: MDP) -> tuple[Assumption, ...]:
+    """Return the two parts of Assumption 4.3 that need no representation."""
+    longest = (mdp.points**2).sum(axis=2).max()
+    return (
+        Assumption.test("the pairs lie in the unit ball", longest <= 1 + inputs.SUM_TOLERANCE),
+        Assumption.test("rewards are not negative", mdp.rewards.min() >= 0),
+    )
 
 
 def lemma_assumptions(
@@ -16,11 +24,9 @@ def lemma_assumptions(
     """Return what can be said of Assumptions 4.2 and 4.3, and of Lemma 4.4's conditions."""
     inputs.instance("representation", representation, Representation)
     least = representation.least_amplitude
-    longest = (network_inputs(mdp)[:, :-1] ** 2).sum(axis=1).max()
     fits = representation.mismatch(mdp) <= 1e-6 * max(1.0, np.abs(mdp.rewards).max())
     return (
-        Assumption.test("the pairs lie in the unit ball", longest <= 1 + inputs.SUM_TOLERANCE),
-        Assumption.test("rewards are not negative", mdp.rewards.min() >= 0),
+        *mdp_assumptions(mdp),
         Assumption.test("the representation gives this MDP's r and P", fits),
         Assumption.test(f"α ≥ 1 and B_β ≥ {least:.4g}", scale >= 1 and amplitude >= least),
     )

@@ -61,7 +61,6 @@ class TargetMeasure:
         The lower bound transports each coordinate alone. The upper bound is Talagrand's inequality
         with χ² for ρ₀, and Poincaré's for another measure.
         """
-        assert self.representation.mdp.points is not None
         if other is not None and (other.representation, other.scale) != (
             self.representation,
             self.scale,

@@ -51,7 +51,7 @@ def test_a_slanted_problem_in_the_plane_reduces_to_the_line():
 
 
 def scheme_policy(problem, mean, step, steps):
-    """Carry the law of exponential Heun at infinite width, so that no sampling error hides a bias."""
+    """Carry the law of exponential Heun at infinite width, where no sampling error hides a bias."""
     z, width = np.linspace(-6, 6, 13), 1 / problem.confinement**0.5
     nodes, neuron = np.linspace(-7 * width, 7 * width, 1401), problem.neuron
     masses = softmax(-((nodes - mean) ** 2) / 0.18)

@@ -38,7 +38,7 @@ def test_2_4_by_hand():
     q1 = 2 * (1 + 0.2 * 2 / 3.2)
     q, constants = 1.25 / 0.8 + 0.05 * q1, theorems.langevin_constants(slope(3))
     c2, lipschitz = q * 8 / 27**0.5 / 0.8, 4 * ((2 / 3**0.5 + 0.5) * q + 0.05) / 0.8
-    found = [constants.c1, constants.c2, constants.lipschitz, constants.d, constants.rate]
+    found = [constants.c1, constants.c2, constants.lipschitz, constants.c_tau, constants.rate]
     assert_allclose(found, [2.5 * q, c2, lipschitz, 2.5 * q1, 18 - c2 - lipschitz])
 
 

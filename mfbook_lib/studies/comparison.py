@@ -1,0 +1,97 @@
+"""The book's four methods on one MDP, with settings that are chosen from its size and rewards."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import flows, inputs
+from ..display import as_text
+from ..flows.langevin import default_step
+from ..inputs import Array
+from ..mdp import MDP, solve
+from ..networks import Critic, TanhNeuron
+from .progress import progress
+
+MAX_CRITIC_PAIRS = 1000
+LANGEVIN_STEPS = 20_000
+
+Run = flows.ActorRun | flows.PolicyGradientRun | flows.LangevinRun
+
+
+def _reward_scale(mdp: MDP) -> float:
+    return float(np.abs(mdp.rewards).max()) or 1.0
+
+
+def _actor_critic(mdp: MDP, times: Array, seed: int) -> Run:
+    """Take a critic that is lazy for the largest value, and faster than the actor on every pair."""
+    largest, pairs = _reward_scale(mdp) / (1 - mdp.discount), mdp.rewards.size
+    critic = Critic.initial(
+        mdp, 128, scale=max(1, 10 * largest * pairs**0.5), amplitude=4, seed=seed
+    )
+    return flows.actor_critic_flow(mdp, critic, times, timescale=100 * largest * pairs)
+
+
+def _langevin(mdp: MDP, times: Array, seed: int) -> Run:
+    """Take the σ at which the penalty of a fully trained network is 5% of the first gap."""
+    neuron = TanhNeuron.default(mdp)
+    first_gap = flows.replicator_flow(mdp, [0]).gaps[0] or _reward_scale(mdp)
+    noise = (0.05 * first_gap / neuron.dimension) ** 0.5  # a shift of 1.4 in each coordinate
+    problem = flows.LangevinProblem(mdp, neuron, temperature=0, noise=noise, confinement=1)
+    half = inputs.generator(seed).standard_normal((16, neuron.dimension))
+    step = default_step(problem)
+    reached = times[times <= LANGEVIN_STEPS * step]
+    return flows.langevin_flow(problem, np.vstack([half, -half]), reached, seed=seed, step=step)
+
+
+METHODS: dict[str, Callable[[MDP, Array, int], Run]] = {
+    "replicator": lambda mdp, times, seed: flows.replicator_flow(mdp, times),
+    "actor-critic": _actor_critic,
+    "policy gradient": lambda mdp, times, seed: flows.policy_gradient_flow(mdp, times),
+    "Langevin": _langevin,
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Each method's run, which carries its settings, and its gaps J* − J(π_t) at `times`."""
+
+    mdp: MDP
+    times: Array
+    runs: dict[str, Run]
+    gaps: dict[str, Array]
+
+    def __repr__(self) -> str:
+        rows = []
+        for name, gaps in self.gaps.items():
+            left = f"{gaps[-1] / gaps[0]:.1%} of the first gap is" if gaps[0] else "nothing is"
+            rows.append((name, f"{left} left at t = {self.times[len(gaps) - 1]:.4g}"))
+        return as_text(repr(self.mdp), rows)
+
+
+def compare(
+    mdp: MDP, horizon: float, *, methods: Sequence[str] = tuple(METHODS), seed: int = 0
+) -> Comparison:
+    """Run the replicator flow, the actor-critic, policy gradient and the Langevin flow to a time.
+
+    All start from the reference policy. The Langevin flow has a fixed step, and stops short of the
+    horizon if that would take over 20,000 steps. The actor-critic takes at most 1,000 pairs here.
+    """
+    inputs.instance("mdp", mdp, MDP)
+    horizon, names = (
+        inputs.positive("horizon", horizon),
+        [methods] if isinstance(methods, str) else methods,
+    )
+    if not names or not set(names) <= set(METHODS):
+        raise ValueError(f"methods must be some of {list(METHODS)}, not {methods!r}")
+    if "actor-critic" in names:
+        what = "pairs for the actor-critic (leave it out of methods)"
+        inputs.at_most("mdp", what, mdp.rewards.size, MAX_CRITIC_PAIRS)
+    first = min(horizon / 1000, 0.01 / _reward_scale(mdp))
+    times, best = np.append(0, np.geomspace(first, horizon, 100)), solve(mdp).value
+    runs = {name: METHODS[name](mdp, times, seed) for name in progress(names, len(names))}
+    gaps = {
+        name: np.maximum(best - run.values, 0) if isinstance(run, flows.LangevinRun) else run.gaps
+        for name, run in runs.items()
+    }
+    return Comparison(mdp, times, runs, gaps)

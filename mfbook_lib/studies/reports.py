@@ -1,0 +1,109 @@
+"""What the theorems say about an MDP, before anything is run."""
+
+from dataclasses import dataclass
+
+from .. import inputs
+from ..display import Rows, as_html, as_text
+from ..flows import LangevinProblem, replicator_flow
+from ..mdp import MDP
+from ..networks import TanhNeuron
+from ..theorems import Assumption, Representation, actor_convergence, langevin_constants
+from ..theorems.setting import mdp_assumptions
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """The constants of an MDP. See `report`.
+
+    `horizon` is the T by which Theorem 4.1 promises a mean gap of `gap` with an exact critic, and
+    a mean error of `critic_error` adds as much again. `least_noise` is the σ that Theorem 2.12
+    needs. `representation` holds the constants of Theorem 4.6, or is None for the given `reason`.
+    """
+
+    mdp: MDP
+    gap: float
+    optimal_value: float
+    first_gap: float
+    zeta: float
+    kappa: float
+    horizon: float
+    critic_error: float
+    least_noise: float
+    representation: Representation | None
+    reason: str
+    assumptions: tuple[Assumption, ...]
+
+    def _rows(self) -> Rows:
+        constants = f"cannot be computed: {self.reason}"
+        if found := self.representation:
+            constants = f"D̄ = {found.radius:.3g}, with B_β ≥ {found.least_amplitude:.2g}"
+        return [
+            ("optimal value", f"{self.optimal_value:.6g}"),
+            ("gap of the first policy", f"{self.first_gap:.4g}"),
+            ("ζ and κ", f"{self.zeta:.3g} and {self.kappa:.3g}"),
+            (f"Theorem 4.1 promises a mean gap of {self.gap:.3g} by", f"T = {self.horizon:.3g}"),
+            ("and twice that if the critic's mean error is", f"{self.critic_error:.2g}"),
+            ("Theorem 4.6's constants", constants),
+            ("Theorem 2.12 needs", f"σ > {self.least_noise:.3g}"),
+            *((each.statement, each.status) for each in self.assumptions),
+        ]
+
+    def __repr__(self) -> str:
+        return as_text(repr(self.mdp), self._rows())
+
+    def _repr_html_(self) -> str:
+        return as_html(repr(self.mdp), self._rows())
+
+
+def report(
+    mdp: MDP,
+    *,
+    gap: float | None = None,
+    neuron: TanhNeuron | None = None,
+    temperature: float = 0.0,
+    confinement: float = 1.0,
+) -> Report:
+    """Return an MDP's optimal value, its constants, and what each theorem needs of it.
+
+    `gap` is the mean gap wanted, by default a hundredth of the first policy's. The other arguments
+    set up the Langevin flow, and `neuron` is by default `TanhNeuron.default(mdp)`.
+
+    >>> from mfbook_lib import examples
+    >>> round(report(examples.bandit(), gap=0.1).horizon, 2)
+    69.31
+    """
+    run = replicator_flow(mdp, [0])
+    check, first_gap, discounting = actor_convergence(run), float(run.gaps[0]), 1 - mdp.discount
+    wanted = inputs.positive("gap", gap) if gap is not None else first_gap / 100
+    zeta, kappa = float(check.terms["ζ"]), float(check.terms["κ"])
+    problem = LangevinProblem(
+        mdp,
+        neuron or TanhNeuron.default(mdp),
+        temperature=temperature,
+        noise=0,
+        confinement=confinement,
+    )
+    assumptions, representation = mdp_assumptions(mdp), None
+    reason = "an assumption is violated"
+    if all(each.status == "verified" for each in assumptions):
+        try:
+            representation, reason = Representation.by_tilting(mdp), ""
+        except ValueError as error:
+            reason = str(error)
+    found = Assumption(
+        "r and P have a representation", "verified" if representation else "not checkable"
+    )
+    return Report(
+        mdp=mdp,
+        gap=wanted,
+        optimal_value=run.optimum.value,
+        first_gap=first_gap,
+        zeta=zeta,
+        kappa=kappa,
+        horizon=zeta / (discounting * wanted) if wanted else 0.0,
+        critic_error=wanted * discounting / (4 * kappa),
+        least_noise=langevin_constants(problem).least_noise,
+        representation=representation,
+        reason=reason,
+        assumptions=(*check.assumptions[1:], *assumptions, found),
+    )
