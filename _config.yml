@@ -19,7 +19,7 @@ launch_buttons: # booktools.extension finds the repository, or hides the buttons
 bibtex_bibfiles: [book/references.bib]
 
 sphinx:
-  extra_extensions: [sphinx.ext.autodoc, sphinx_proof, sphinx_exercise, sphinx-mathjax-offline]
+  extra_extensions: [sphinx_proof, sphinx_exercise, sphinx-mathjax-offline]
   local_extensions:
     booktools.extension: .
   config:

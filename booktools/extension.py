@@ -1,6 +1,7 @@
 """The Sphinx extension that `_config.yml` loads."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -80,14 +81,25 @@ def offer_twins(app: Sphinx, error: Exception | None) -> None:
             shutil.copyfile(twin, download)
 
 
+def keep_symbols(
+    app: Sphinx, what: str, name: str, obj: Any, options: Any, lines: list[str]
+) -> None:
+    """Keep the bars and stars of a docstring's formulas, which are not reStructuredText markup."""
+    lines[:] = [
+        line if line.startswith(">>>") else re.sub(r"[|*]", r"\\\g<0>", line) for line in lines
+    ]
+
+
 def setup(app: Sphinx) -> dict[str, Any]:
     register_plugin("sphinxcontrib.bibtex.style.referencing", "round_author_year", RoundAuthorYear)
+    app.setup_extension("sphinx.ext.autodoc")
     app.setup_extension("sphinx_proof")
     app.add_directive_to_domain("prf", "proof", Proof, override=True)
     app.add_css_file("book.css", priority=900)
     app.add_js_file("explorer.js", loading_method="defer")
     app.connect("config-inited", configure)
     app.connect("env-before-read-docs", supply_outputs)
+    app.connect("autodoc-process-docstring", keep_symbols)
     app.connect("html-page-context", drop_thebe, priority=900)
     app.connect("build-finished", offer_twins)
     return {"parallel_read_safe": True}

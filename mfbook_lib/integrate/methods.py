@@ -21,7 +21,8 @@ def scipy_method(solver_class: Any, field: Field, **options: Any) -> Method:
     def steps(start: float, state: Array, end: float) -> Iterator[Step]:
         solver = solver_class(field, start, state, end, **options)
         while solver.status == "running":
-            message = solver.step()
+            with np.errstate(invalid="ignore"):  # BDF's first step reads memory that it never uses
+                message = solver.step()
             if solver.status == "failed" or not np.isfinite(solver.y).all():
                 reason = message or "the state is not finite"
                 raise RuntimeError(f"the solver failed at t = {solver.t:g}: {reason}")

@@ -1,11 +1,13 @@
 """The book's look. A quantity keeps one colour in every figure."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 from cycler import cycler
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, whose colours stay apart under colour blindness.
@@ -52,3 +54,10 @@ def panels(count: int = 1, figure: Figure | None = None, **options: Any) -> Any:
 def shades(count: int) -> Any:
     """Return colours from dark to light, for one curve at several values of a parameter."""
     return mpl.colormaps["viridis"](np.linspace(0.05, 0.8, count))
+
+
+def ticks_at(ax: Axes, values: Iterable[float]) -> None:
+    """Label the x axis at these values only. A short logarithmic axis crowds its own labels."""
+    places = list(values)
+    ax.set_xticks(places, [f"{place:.2g}" if place < 1 else f"{place:g}" for place in places])
+    ax.minorticks_off()
