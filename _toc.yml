@@ -33,5 +33,6 @@ parts:
       - file: book/corrections
       - file: book/paper-index
       - file: book/teaching
+      - file: book/numerics
       - file: book/api
       - file: book/bibliography

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
@@ -14,8 +15,10 @@ Array = NDArray[Any]  # of floats; NumPy's own annotations often lose the exact 
 SUM_TOLERANCE = 1e-6
 
 
-def array(name: str, value: ArrayLike, shape: tuple[int | str, ...] | None = None) -> Array:
-    """Return a finite, read-only copy. A word in `shape` stands for any positive length."""
+def array(
+    name: str, value: ArrayLike, shape: tuple[int | str, ...] | None = None, *, finite: bool = True
+) -> Array:
+    """Return a read-only copy. A word in `shape` stands for any positive length."""
     try:
         if np.iscomplexobj(value):
             raise TypeError("it has complex entries")
@@ -30,7 +33,7 @@ def array(name: str, value: ArrayLike, shape: tuple[int | str, ...] | None = Non
         raise ValueError(f"{name} must have shape ({wanted}), not {result.shape}")
     if result.size == 0:
         raise ValueError(f"{name} is empty")
-    if not np.isfinite(result).all():
+    if finite and not np.isfinite(result).all():
         at = np.argwhere(~np.isfinite(np.atleast_1d(result)))[0].tolist()
         raise ValueError(f"{name} must be finite, but has a NaN or an infinity at index {at}")
     result.flags.writeable = False
@@ -120,8 +123,10 @@ def output_times(times: ArrayLike) -> Array:
 def labels(name: str, value: Iterable[Hashable] | None, size: int) -> tuple[Hashable, ...]:
     """Return `size` different labels, by default 0, 1, 2 and so on."""
     result = tuple(range(size) if value is None else value)
-    if len(result) != size or len(set(result)) != size:
-        raise ValueError(f"{name} must be {size} different labels, not {len(set(result))}")
+    if len(result) != size:
+        raise ValueError(f"{name} must have {size} labels, not {len(result)}")
+    if repeated := [label for label, times in Counter(result).items() if times > 1]:
+        raise ValueError(f"{name} has the label {repeated[0]!r} more than once")
     return result
 
 

@@ -9,8 +9,8 @@ from scipy.special import log_softmax
 
 from .. import inputs
 from ..inputs import Array
+from ..masses import log, softmax
 from ..mdp import MDP, Values, solve
-from ..mdp.values import log, softmax
 
 
 def evaluation_law(base: Array, policy: Array) -> Array:
@@ -64,8 +64,10 @@ class Actor:
 
     def measure(self, truth: Values, q: Array) -> Array:
         """Return the gap, the critic's error and its square: the three things averaged in time."""
-        square = np.vdot(evaluation_law(self.base, truth.policy), (q - truth.q) ** 2)
-        return np.array([self.optimum.value - truth.value, np.sqrt(square), square])
+        square = (evaluation_law(self.base, truth.policy) * (q - truth.q) ** 2).sum(axis=(-2, -1))
+        return np.array(
+            [self.optimum.value - truth.v @ self.mdp.initial, np.sqrt(square), square]
+        ).T
 
     def record(
         self, times: Array, shifts: ArrayLike, q: ArrayLike, measured: ArrayLike, integrals: Array

@@ -17,7 +17,7 @@ from .restart import Restart
 from .semigradient import Semigradient, Weighting
 
 MAX_PAIRS = 4000
-TOLERANCE = 1e-5  # on the error of one step, in Q and in the logits
+TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,6 +91,22 @@ def td_flow(
     return _run(actor, critic, times, timescale, restart_at, weighting, keep_particles, False)
 
 
+def _tolerance(system: Semigradient, critic: Critic) -> Array:
+    """Return the error that one step may make in each entry of the state."""
+    mdp, moving = system.mdp, critic.particles.size
+    size = max(np.abs(mdp.rewards).max(), (1 - mdp.discount) * np.abs(critic.q(mdp)).max())
+    size = max(size, 1e-10 * system.gain)  # Q is rounded at a fraction of αB_β
+    # A slow critic remembers the solver's errors and feeds them to the actor, while a fast one
+    # forgets them. But a very fast one lags by only 1/speed, which those errors must not hide.
+    speed = system.rate / size
+    slowest = speed * (1 - mdp.discount) / mdp.rewards.size
+    factor = min(np.clip(slowest / 100, 0.5, 5), max(1, 1e5 / speed))
+    # The solvers control a root mean square over the state. These weights make it a mean over
+    # particles plus a sum over logits, so that width does not dilute the actor's error.
+    weights = np.repeat([size * critic.width**0.5, 1.0], [moving, mdp.rewards.size])
+    return factor * TOLERANCE * weights / len(weights) ** 0.5
+
+
 def _run(
     actor: Actor,
     critic: Critic,
@@ -110,21 +126,22 @@ def _run(
         restart_at = inputs.positive("restart_at", restart_at)
         restart = Restart(system, critic.scale, restart_at)
 
-    def measure(t: float, state: Array) -> Array:
-        _, q, policy = system.read(state)
+    def measure(states: Array) -> Array:
+        _, q, policy = system.read(states)
         return actor.measure(policy_values(actor.mdp, policy), q)
 
     def observe(t: float, state: Array) -> tuple[Array, ...]:
+        _, q, policy = system.read(state)
         particles = system.particles(state) if keep_particles else np.empty(0)
-        return system.split(state)[1].copy(), system.read(state)[1], measure(t, state), particles
+        measured = actor.measure(policy_values(actor.mdp, policy), q)
+        return system.split(state)[1].copy(), q, measured, particles
 
-    # The solvers control a root mean square over the state. These weights make it the sum of a
-    # mean over particles and a sum over logits, so that width does not dilute the actor's error.
     moving, pairs = critic.particles.size, actor.mdp.rewards.size
-    weights = np.repeat([critic.width**0.5, 1.0], [moving, pairs]) / (moving + pairs) ** 0.5
     # A stiff step also builds and factors a matrix with a row for each pair.
-    cost = 0.5 + pairs / 400 + pairs**2 / (1500 * critic.width)
-    method = explicit_or_stiff(system.field, system.linearise, TOLERANCE * weights, cost=cost)
+    cost = 0.5 + pairs / 400 + pairs**2 / (4000 * critic.width)
+    method = explicit_or_stiff(
+        system.field, system.linearise, _tolerance(system, critic), cost=cost
+    )
     solution = integrate(
         method, np.zeros(moving + pairs), times, observe, integrand=measure, event=restart
     )

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import exprel
 
 from ..inputs import Array
-from ..mdp.values import softmax
+from ..masses import softmax
 from ..measures import Density, Grid
 from .objective import LangevinProblem
 
@@ -58,13 +58,22 @@ class FiniteVolumes:
         places = np.concatenate([j, i, i, j]), np.concatenate([i, i, j, j])
         return sparse.csc_array((np.concatenate([up, -up, down, -down]), places))
 
-    def dissipation(self, t: float, masses: Array) -> Array:
+    def band(self, t: float, masses: Array) -> Array:
+        """Return `generator` on a line, as its three diagonals in the layout of LAPACK."""
+        up, down, _ = self.hops(masses)
+        above, below = np.append(0, down), np.append(up, 0)
+        return np.array([above, -above - below, below])
+
+    def dissipation(self, masses: Array) -> float:
         """Return dJ/dt as a sum over edges, none of whose terms is negative."""
         masses = np.maximum(masses, 1e-15)
         (i, j), (up, down, rise) = self.grid.edges, self.hops(masses)
         logs = np.log(masses)
-        drop = logs[i] - logs[j] - rise
-        return np.array([self.problem.diffusion * (up * masses[i] - down * masses[j]) @ drop])
+        return (
+            self.problem.diffusion
+            * (up * masses[i] - down * masses[j])
+            @ (logs[i] - logs[j] - rise)
+        )
 
     def leaks(self, masses: Array) -> bool:
         """Say whether the flow presses mass against the boundary, so that the grid is too small."""

@@ -1,10 +1,13 @@
 """The Langevin policy flow as a density: the Fokker–Planck equation, (4) of Leahy et al."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.integrate import BDF
+from scipy.integrate import BDF, DOP853, LSODA
 from scipy.interpolate import make_interp_spline
 
 from .. import inputs
@@ -23,9 +26,8 @@ POLICY_TOLERANCE = 1e-4
 class FokkerPlanckRun:
     """A path of densities, with its inputs. Arrays have time as their first index.
 
-    `densities`, `objectives` (J) and `dissipated` (∫₀ᵗ of the dissipation) are those of the grid,
-    with an error of order Δ². `logits`, `policies` and `values` (F) have that error taken out, by
-    extrapolation from other grids.
+    `densities` and `objectives` (J) are those of the grid, with an error of order Δ². `logits`,
+    `policies` and `values` (F) have that error taken out, by extrapolation from other grids.
     """
 
     problem: LangevinProblem
@@ -33,21 +35,40 @@ class FokkerPlanckRun:
     times: Array
     densities: list[Density]
     objectives: Array
-    dissipated: Array
     logits: Array
     policies: Array
     values: Array
+
+    @cached_property
+    def dissipated(self) -> Array:
+        """The integral of the dissipation from 0 to each time. It solves the flow again."""
+        volumes = FiniteVolumes(self.problem, self.initial_density.grid)
+
+        def integrand(stack: Array) -> Array:
+            return np.array([[volumes.dissipation(masses)] for masses in stack])
+
+        return _solve(
+            volumes, self.initial_density.masses.ravel(), self.times, integrand
+        ).integrals[:, 0]
 
     def __repr__(self) -> str:
         return f"FokkerPlanckRun({len(self.times)} outputs to t = {self.times[-1]:g})"
 
 
-def _solve(volumes: FiniteVolumes, masses: Array, times: Array, *, dissipation: bool) -> Solution:
-    method = scipy_method(
-        BDF, volumes.field, jac=volumes.generator, rtol=TOLERANCE, atol=TOLERANCE / len(masses)
-    )
-    integrand = volumes.dissipation if dissipation else None
-    return integrate(method, masses, times, lambda t, state: state, integrand=integrand)
+def _solve(
+    volumes: FiniteVolumes,
+    masses: Array,
+    times: Array,
+    integrand: Callable[[Array], Array] | None = None,
+) -> Solution:
+    options: dict[str, Any] = {"rtol": TOLERANCE, "atol": TOLERANCE / len(masses)}
+    if volumes.grid.dimension == 1:
+        method = scipy_method(LSODA, volumes.field, jac=volumes.band, lband=1, uband=1, **options)
+    else:  # in the plane an implicit step is dear, so first count what explicit ones would cost
+        steps = -2 * volumes.generator(0, masses).diagonal().min() * times[-1] / 6
+        solver, extra = (DOP853, {}) if steps < 200 else (BDF, {"jac": volumes.generator})
+        method = scipy_method(solver, volumes.field, **extra, **options)
+    return integrate(method, masses, times, lambda t, state: state.copy(), integrand=integrand)
 
 
 def _regrid(density: Density, grid: Grid) -> Array:
@@ -76,7 +97,7 @@ def _extrapolate(problem: LangevinProblem, density: Density, times: Array, logit
 
     def add(cells: int) -> None:
         volumes = FiniteVolumes(problem, Grid(grid.bound, cells, grid.dimension))
-        solution = _solve(volumes, _regrid(density, volumes.grid), times, dissipation=False)
+        solution = _solve(volumes, _regrid(density, volumes.grid), times)
         found[cells] = np.array([volumes.logits(masses) for masses in solution.outputs])
 
     def limit(count: int) -> Array:
@@ -110,7 +131,7 @@ def fokker_planck_flow(
     if grid.cells < 16:
         raise ValueError(f"density needs a grid of at least 16 cells a side, not {grid.cells}")
     fine = FiniteVolumes(problem, grid)
-    solution = _solve(fine, density.masses.ravel(), times, dissipation=True)
+    solution = _solve(fine, density.masses.ravel(), times)
     if fine.leaks(solution.state):
         raise ValueError(f"density: the flow presses on the grid's bound, {grid.bound:g}; widen it")
     logits = _extrapolate(
@@ -124,7 +145,6 @@ def fokker_planck_flow(
         times=times,
         densities=densities,
         objectives=np.array([problem.objective(each) for each in densities]),
-        dissipated=solution.integrals[:, 0],
         logits=logits,
         policies=np.array([each.policy for each in values]),
         values=np.array([each.value for each in values]),

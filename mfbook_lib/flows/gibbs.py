@@ -10,7 +10,7 @@ from scipy.sparse.linalg import LinearOperator, eigs, splu
 from .. import inputs
 from ..inputs import Array
 from ..integrate import scipy_method
-from ..mdp.values import softmax
+from ..masses import softmax
 from ..measures import Density, Grid
 from .finite_volumes import FiniteVolumes
 from .objective import LangevinProblem

@@ -1,7 +1,7 @@
 """The Langevin policy flow as interacting particles: the McKean–Vlasov equation of Leahy et al."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,25 +41,41 @@ class LangevinRun:
         return f"LangevinRun({len(self.times)} outputs to t = {self.times[-1]:g})"
 
 
+def _probes(problem: LangevinProblem, steepness: float) -> Iterator[Array]:
+    """Yield logits that the network may reach: at random, and uphill in F at a steady pace.
+
+    The climbs matter when rewards are rare, since F is then flat at nearly all random logits.
+    """
+    neuron, rng = problem.neuron, inputs.generator(0)
+    for k, logits in enumerate(neuron(2 / steepness * rng.standard_normal((24, neuron.dimension)))):
+        yield (k / 23) ** 2 * logits
+    for power in (0, 1):
+        means = np.zeros(len(neuron.directions))
+        for _ in range(20):
+            slope = neuron.coefficients(problem.gradient(neuron.logits(means)))
+            slope /= np.abs(slope).max() or 1
+            means = np.clip(means + 0.05 * np.sign(slope.round(12)) * np.abs(slope) ** power, -1, 1)
+            yield neuron.logits(means)
+
+
 def default_step(problem: LangevinProblem) -> float:
     """Return a step that keeps the bias of exponential Heun in the policy below 1e-4.
 
     It depends on the problem alone, so that runs from different clouds can share their noise.
     The proven Lipschitz constants are far too large for this use when γ is near 1, so the drift's
-    rate of change is measured, at a fixed spread of logits that the network can reach.
+    rate of change is measured instead.
     """
-    neuron, rng = problem.neuron, inputs.generator(0)
+    neuron = problem.neuron
     steepness = np.linalg.norm(neuron.directions, axis=1).max() or 1.0
     slopes = np.moveaxis(neuron.outputs[..., None] * neuron.features, -1, 0)  # ∇f at θ = 0
-    probes = neuron(2 / steepness * rng.standard_normal((64, neuron.dimension)))
     fastest = max(
         np.abs(neuron.coefficients(problem.gradient(logits))).sum() * steepness**2
         + np.linalg.norm(problem.curvature(logits, slopes), 2)
-        for logits in probes * np.linspace(0, 1, len(probes))[:, None, None] ** 2
+        for logits in _probes(problem, steepness)
     )
     rate = fastest + problem.diffusion * (problem.confinement + 2 * steepness**2)
     # A power of two is the same on every machine, and so then is the noise.
-    return 2.0 ** np.floor(np.log2(STEP_FRACTION / rate)).item()
+    return 2.0 ** np.floor(np.log2(STEP_FRACTION / (rate or 1))).item()
 
 
 def langevin_flow(
@@ -80,7 +96,8 @@ def langevin_flow(
     """
     inputs.instance("problem", problem, LangevinProblem)
     first = inputs.cloud("particles", particles, problem.neuron.dimension)
-    times, rng = inputs.output_times(times), inputs.generator(seed)
+    # The noise has a stream of its own, in case the cloud was drawn with the same seed.
+    times, rng = inputs.output_times(times), inputs.generator(seed).spawn(1)[0]
     if not callable(scheme):
         raise ValueError(f"scheme must be mf.exponential_heun or mf.euler_maruyama, not {scheme!r}")
     if step is None and scheme is not exponential_heun:

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from .. import inputs
 from ..inputs import Array
 from ..integrate import euler_maruyama, iterate
+from ..masses import log
 from ..mdp.sampling import choose, next_pairs
-from ..mdp.values import log
 from .objective import LangevinProblem
 
-MAX_ENTRIES = 50_000_000  # episodes times pairs, held at once
+MAX_SCORES = 50_000_000  # episodes times pairs, held at once
 
 
 def _episodes(
@@ -24,7 +24,7 @@ def _episodes(
     the sum of the scores ∂ log π(a|s)/∂h so far.
     """
     mdp, policies = problem.mdp, problem.policy(logits)
-    inputs.at_most("episodes", "table entries", logits.size * count, MAX_ENTRIES)
+    inputs.at_most("episodes", "table entries", logits.size * count, MAX_SCORES)
     owner = np.repeat(np.arange(len(logits)), count)
     scores, totals = np.zeros((2, len(owner), *mdp.shape))
     alive, s = np.arange(len(owner)), choose(mdp.initial, rng.random(len(owner)))

@@ -13,7 +13,7 @@ from ..mdp import MDP
 from ..mdp.values import advantage, policy_values
 from .actor import Actor, ActorRun
 
-TOLERANCE = 1e-8
+TOLERANCE = 1e-7
 
 
 def replicator_flow(
@@ -57,7 +57,9 @@ def replicator_flow(
 
     size = np.abs(mdp.rewards).max() or 1.0
     tolerance = TOLERANCE * np.concatenate([np.ones(mdp.rewards.size), [size, size, size**2]])
-    method = scipy_method(DOP853, field, atol=tolerance, rtol=TOLERANCE)
+    if critic is not None:  # its error can have corners, which fool the solver's own estimate
+        tolerance /= 100
+    method = scipy_method(DOP853, field, atol=tolerance, rtol=1e-9)
     solution = integrate(
         method, np.zeros(len(tolerance)), times, lambda t, state: (*read(t, state)[:3], state[-3:])
     )

@@ -6,52 +6,65 @@ from scipy.optimize import brentq
 from ..inputs import Array
 from ..integrate.driver import Path
 from ..measures import best_matching, paired_distance
-from ..measures.clouds import check_size
+from ..measures.clouds import check_transport
 from .semigradient import Semigradient
 
 PROBES = 8  # times looked at within a step, so that a brief crossing is seen
 
 
-class Restart:
-    """Send the critic back to its first cloud when αW₂ from that cloud reaches a threshold.
+class Watch:
+    """The distance of a cloud from its first position, bounded from above at little cost.
 
-    Any pairing of the two clouds bounds W₂ from above, at a cost linear in the width. We watch
-    the last pairing that was optimal, and solve the transport problem only when that bound
-    reaches the threshold. If the pairing is still optimal, the critic restarts. If not, the
-    better pairing takes over the watch.
+    Any pairing of the two clouds bounds W₂, at a cost linear in the width. We watch the last
+    pairing that was optimal, and solve the transport problem only when that bound is too large.
     """
+
+    def __init__(self, first: Array, radius: float) -> None:
+        check_transport("restart_at", len(first), len(first))
+        self.first = self.partners = first
+        self.radius = radius
+
+    def excess(self, particles: Array) -> float:
+        """Return by what share the bound is above the radius."""
+        return paired_distance(particles, self.partners) / self.radius - 1
+
+    def confirm(self, particles: Array) -> bool:
+        """Say whether W₂ itself has reached the radius, and renew the pairing for what follows."""
+        self.partners = self.first[best_matching(particles, self.first)]
+        if reached := self.excess(particles) > -1e-8:
+            self.partners = self.first
+        return reached
+
+
+class Restart:
+    """Send the critic back to its first cloud when αW₂ from that cloud reaches a threshold."""
 
     name = "restarts"
 
     def __init__(self, system: Semigradient, scale: float, threshold: float) -> None:
-        check_size("restart_at", len(system.first), len(system.first))
-        self.system = system
-        self.radius = threshold / scale
-        self.partners = system.first
+        self.system, self.watch = system, Watch(system.first, threshold / scale)
 
     def _excess(self, t: float, path: Path) -> float:
-        return paired_distance(self.system.particles(path(t)), self.partners) / self.radius - 1
+        return self.watch.excess(self.system.particles(path(t)))
 
     def locate(self, path: Path, start: float, end: float) -> float | None:
         """Return the first time in the step at which the true distance reaches the threshold."""
-        if max(self._excess(start, path), self._excess(end, path)) < -0.5:
+        middle, last = self._excess((start + end) / 2, path), self._excess(end, path)
+        if max(middle, last) + 4 * abs(middle - last) < -0.01:
             return None
-        first = self.system.first
         for probe in np.linspace(start, end, PROBES + 1)[1:]:
             while self._excess(probe, path) >= 0:
                 if self._excess(start, path) < 0:
                     start = brentq(
                         self._excess, start, probe, args=(path,), xtol=1e-10 * (end - start)
                     )
-                self.partners = first[best_matching(self.system.particles(path(start)), first)]
-                if self._excess(start, path) > -1e-8:
+                if self.watch.confirm(self.system.particles(path(start))):
                     return float(start)
             start = probe
         return None
 
     def jump(self, state: Array) -> Array:
         """Return the state with the first cloud, and the actor as it was."""
-        self.partners = self.system.first
         state = state.copy()
-        self.system.split(state)[0][:] = 0
+        state[: self.system.first.size] = 0
         return state

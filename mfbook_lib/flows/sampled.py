@@ -12,9 +12,9 @@ from ..integrate import iterate
 from ..mdp import MDP
 from ..mdp.sampling import choose, next_pairs
 from ..mdp.values import advantage, policy_values
-from ..measures import best_matching, paired_distance
 from ..networks import Critic, Tangent
 from .actor import Actor
+from .restart import Watch
 from .semigradient import td_error, weighting_rule
 
 BLOCK = 256  # steps' worth of random numbers drawn at a time
@@ -75,10 +75,10 @@ def sampled_actor_critic(
     model, first = _first_clouds(mdp, critic, len(runs))
     x, gain = model.tangent(mdp).x, model.scale * model.amplitude
     rate = step * inputs.positive("timescale", timescale) * model.amplitude / model.scale
-    radius = (
-        np.inf if restart_at is None else inputs.positive("restart_at", restart_at) / model.scale
-    )
-    weights, partners = weighting_rule(mdp, actor.base, None), first.copy()
+    weights, watches = weighting_rule(mdp, actor.base, None), []
+    if restart_at is not None:
+        radius = inputs.positive("restart_at", restart_at) / model.scale
+        watches = [Watch(cloud, radius) for cloud in first]
     uniforms = np.empty((len(runs), BLOCK, 3))
     restart_times: list[list[float]] = [[] for _ in runs]
 
@@ -105,13 +105,10 @@ def sampled_actor_critic(
             weights(policy) * td_error(mdp, policy, q) if expected else sampled_force(policy, q, k)
         )
         particles = particles - rate * tangent.pull(force.reshape(len(runs), -1))
-        if restart_at is not None:  # watch a pairing first, as `Restart` does
-            squares = ((particles - partners) ** 2).sum(axis=(1, 2)) / model.width
-            for i in np.flatnonzero(squares >= radius**2):
-                partners[i] = first[i, best_matching(particles[i], first[i])]
-                if paired_distance(particles[i], partners[i]) >= radius:
-                    particles[i] = partners[i] = first[i]
-                    restart_times[i].append((k + 1) * step)
+        for i, watch in enumerate(watches):
+            if watch.excess(particles[i]) >= 0 and watch.confirm(particles[i]):
+                particles[i] = first[i]
+                restart_times[i].append((k + 1) * step)
         return np.append(particles, shift + step * advantage(policy, q))
 
     start = np.append(first, np.zeros(len(runs) * mdp.rewards.size))

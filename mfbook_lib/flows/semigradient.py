@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import lu_factor, lu_solve
+from scipy.linalg.lapack import dgetrf, dgetrs
 
 from ..inputs import Array
 from ..mdp import MDP
-from ..mdp.values import advantage, expect_next, pair_visitation
+from ..mdp.linear import expect_next
+from ..mdp.values import advantage, pair_visitation
 from ..networks import Critic, Tangent
 from .actor import Actor, evaluation_law
 
@@ -28,7 +29,7 @@ def weighting_rule(mdp: MDP, base: Array, weighting: Weighting | None) -> Callab
 
 def td_error(mdp: MDP, policy: Array, q: Array) -> Array:
     """Return δ = Q − r − γP^πQ, the expected temporal difference at each pair."""
-    return q - mdp.rewards - mdp.discount * expect_next(mdp, (policy * q).sum(axis=-1))
+    return q - mdp.rewards - mdp.discount * expect_next(mdp, np.vecdot(policy, q))
 
 
 class Semigradient:
@@ -48,16 +49,17 @@ class Semigradient:
         actor_speed: float,
     ) -> None:
         self.actor, self.mdp, self.actor_speed = actor, actor.mdp, actor_speed
-        self.first = critic.particles
+        self.first = np.asfortranarray(critic.particles)
         self.x = critic.tangent(self.mdp).x
         self.gain = critic.scale * critic.amplitude
         self.rate = timescale * critic.amplitude**2
         self.weights = weighting_rule(self.mdp, actor.base, weighting)
 
     def split(self, state: Array) -> tuple[Array, Array]:
-        """Return the particles' part and the actor's part of a state or a velocity."""
-        size = self.first.size
-        return state[:size].reshape(self.first.shape), state[size:].reshape(self.mdp.shape)
+        """Return the particles' part and the actor's part of a state, or of a stack of them."""
+        size, stack = self.first.size, state.shape[:-1]
+        moves = state[..., :size].reshape(*stack, -1, len(self.first)).mT
+        return moves, state[..., size:].reshape(*stack, *self.mdp.shape)
 
     def particles(self, state: Array) -> Array:
         """Return θ."""
@@ -65,16 +67,16 @@ class Semigradient:
 
     def read(self, state: Array) -> tuple[Tangent, Array, Array]:
         """Return the network's derivative, its Q[s, a], and the policy."""
-        tangent = Tangent(self.particles(state), self.x)
-        q = self.gain * tangent.value.reshape(self.mdp.shape)
-        return tangent, q, self.actor.policy(self.split(state)[1])
+        moves, shift = self.split(state)
+        tangent = Tangent(self.first + moves / self.gain, self.x)
+        return tangent, self.gain * tangent.value.reshape(shift.shape), self.actor.policy(shift)
 
     def field(self, t: float, state: Array) -> Array:
         """Return the velocity: θ̇ = −(η/α) Σₓ Φ(x) δ(x) ∇f(θ, x), and d(log π)/dt = A."""
         tangent, q, policy = self.read(state)
         force = -self.rate * self.weights(policy) * td_error(self.mdp, policy, q)
         actor = self.actor_speed * advantage(policy, q)
-        return np.concatenate([tangent.pull(force.ravel()).ravel(), actor.ravel()])
+        return np.concatenate([tangent.pull(force.ravel()).T.ravel(), actor.ravel()])
 
     def linearise(self, state: Array) -> Callable[[float], Callable[[Array], Array]]:
         """Return c ↦ (v ↦ (I − cJ)⁻¹v), where J is the stiff part of the Jacobian.
@@ -84,25 +86,27 @@ class Semigradient:
         """
         mdp, pairs = self.mdp, self.mdp.rewards.size
         tangent, q, policy = self.read(state)
-        kernel = tangent.kernel()
-        weights = self.rate * self.weights(policy).ravel()
+        kernel, weights = tangent.kernel(), self.rate * self.weights(policy).ravel()
         forward = mdp.discount * weights[:, None] * mdp.transitions.reshape(pairs, -1)
-        sensitivity = policy * advantage(policy, q)  # of Σ_a π Q to the logits
+        kernel_forward = kernel @ forward
+        sensitivity = self.actor_speed * policy * advantage(policy, q)  # of Σ_a πQ to the logits
 
         def solver_for(c: float) -> Callable[[Array], Array]:
-            onward = policy + c * self.actor_speed * sensitivity
-            response = np.diag(weights) - (forward[:, :, None] * onward).reshape(pairs, pairs)
-            factors = lu_factor(np.eye(pairs) + c * kernel @ response, check_finite=False)
+            onward = policy + c * sensitivity
+            matrix = c * (
+                kernel * weights - (kernel_forward[..., None] * onward).reshape(pairs, -1)
+            )
+            matrix.flat[:: pairs + 1] += 1
+            factors = dgetrf(matrix)[:2]
 
             def solve(vector: Array) -> Array:
                 moves, logits = self.split(vector)
-                push = c * forward @ (sensitivity * logits).sum(axis=1)
-                change = lu_solve(factors, tangent.push(moves) + kernel @ push, check_finite=False)
-                moves = moves + tangent.pull(push - c * response @ change)
-                logits = logits + c * self.actor_speed * advantage(
-                    policy, change.reshape(mdp.shape)
-                )
-                return np.concatenate([moves.ravel(), logits.ravel()])
+                direct = np.vecdot(sensitivity, logits)
+                change = dgetrs(*factors, tangent.push(moves) + c * (kernel_forward @ direct))[0]
+                table = change.reshape(mdp.shape)
+                force = c * (forward @ (direct + np.vecdot(onward, table)) - weights * change)
+                logits = logits + c * self.actor_speed * advantage(policy, table)
+                return np.concatenate([(moves + tangent.pull(force)).T.ravel(), logits.ravel()])
 
             return solve
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.integrate import DOP853
+from scipy.integrate import DOP853, LSODA
 
 from .. import inputs
 from ..inputs import Array
@@ -48,7 +48,9 @@ def policy_gradient_flow(
 
     start = np.zeros(mdp.rewards.size)
     if step is None:
-        method = scipy_method(DOP853, field, atol=1e-9, rtol=1e-9)
+        # With a temperature the optimum attracts at a steady rate, so a long run is stiff.
+        solver = LSODA if value.temperature and len(start) <= 500 else DOP853
+        method = scipy_method(solver, field, atol=1e-9, rtol=1e-9)
         states = integrate(method, start, times, lambda t, state: state).outputs
     else:
         size = inputs.positive("step", step)

@@ -2,7 +2,8 @@
 
 from .driver import Event, Solution, integrate
 from .methods import explicit_or_stiff, scipy_method
-from .sde import Scheme, euler_maruyama, exponential_heun, iterate, simulate
+from .sde import Scheme, euler_maruyama, exponential_heun
+from .steps import iterate, simulate
 
 __all__ = [
     "Event",

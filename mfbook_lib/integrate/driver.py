@@ -11,7 +11,7 @@ import numpy as np
 
 from ..inputs import Array
 
-Path = Callable[[float], Array]
+Path = Callable[[Any], Array]  # from a time to a state, or from times to a stack of states
 Step = tuple[float, Path]  # the end of a step, and the solution over it
 Method = Callable[[float, Array, float], Iterator[Step]]  # (start, state, end) -> steps
 
@@ -50,16 +50,16 @@ def integrate(
     times: Array,
     observe: Callable[[float, Array], Any],
     *,
-    integrand: Callable[[float, Array], Array] | None = None,
+    integrand: Callable[[Array], Array] | None = None,
     event: Event | None = None,
 ) -> Solution:
     """Solve from time 0 to the last of `times`, and call `observe(t, state)` at each of them.
 
-    `integrand(t, state)` is integrated by Gauss's rule on the solver's own steps, which resolve
-    layers that the output times would miss.
+    `integrand` maps a stack of states to a stack of rows. It is integrated by Gauss's rule on the
+    solver's own steps, which resolve layers that the output times would miss.
     """
     now, steps, event_times = 0.0, 0, []
-    total = np.zeros_like(integrand(0.0, state)) if integrand else np.zeros(0)
+    total = np.zeros_like(integrand(state[None])[0]) if integrand else np.zeros(0)
     outputs = [observe(0.0, state) for t in times if t == 0]
     integrals = [total] * len(outputs)
 
@@ -67,7 +67,7 @@ def integrate(
         if integrand is None:
             return np.zeros(0)
         half = (end - start) / 2
-        return half * _WEIGHTS @ [integrand(t, path(t)) for t in start + half * (1 + _NODES)]
+        return half * _WEIGHTS @ integrand(path(start + half * (1 + _NODES)))
 
     while now < times[-1]:
         for end, path in method(now, state, times[-1]):

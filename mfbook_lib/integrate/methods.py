@@ -1,18 +1,25 @@
 """Ways of taking steps, in the form that the driver wants."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy.integrate import DOP853
 
 from ..inputs import Array
-from .driver import Method, Step
+from .driver import Method, Path, Step
 from .rosenbrock import Linearise, rosenbrock_steps
 
 Field = Callable[[float, Array], Array]
 
 PATIENCE = 8  # steps that a method gets in which to prove itself
+
+
+def _path(solver: Any) -> Path:
+    """Return the solution over the step just taken. Interpolating costs work, so it is put off."""
+    dense = cache(solver.dense_output)
+    return lambda t: solver.y if np.ndim(t) == 0 and t == solver.t else dense()(t).T
 
 
 def scipy_method(solver_class: Any, field: Field, **options: Any) -> Method:
@@ -26,7 +33,7 @@ def scipy_method(solver_class: Any, field: Field, **options: Any) -> Method:
             if solver.status == "failed" or not np.isfinite(solver.y).all():
                 reason = message or "the state is not finite"
                 raise RuntimeError(f"the solver failed at t = {solver.t:g}: {reason}")
-            yield solver.t, solver.dense_output()
+            yield solver.t, _path(solver)
 
     return steps
 
@@ -45,7 +52,7 @@ def explicit_or_stiff(
         patience, first_step = PATIENCE, None
         while now < end:
             explicit = scipy_method(
-                DOP853, field, atol=tolerance / 30, rtol=1e-11, first_step=first_step
+                DOP853, field, atol=tolerance / 100, rtol=1e-11, first_step=first_step
             )
             size = 0.0
             for taken, (later, path) in enumerate(explicit(now, state, end)):

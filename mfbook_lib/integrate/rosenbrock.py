@@ -50,11 +50,9 @@ _CARRY = -_DIAGONAL * np.tril(_INVERSE, -1)
 _RESULTS = np.array([_B, _B - _B_ORDER_2, _BEND]) @ _INVERSE
 
 
-def _parabola(
-    start: float, size: float, state: Array, change: Array, bend: Array, t: float
-) -> Array:
+def _parabola(start: float, size: float, parts: Array, t: Array) -> Array:
     x = (t - start) / size
-    return state + x * change + x * (x - 1) * bend
+    return np.array([x**0, x, x * (x - 1)]).T @ parts
 
 
 def rosenbrock_steps(
@@ -79,7 +77,7 @@ def rosenbrock_steps(
         change, error, bend = _RESULTS @ stages
         excess = np.linalg.norm(error / (tolerance + 1e-11 * np.abs(state))) / len(state) ** 0.5
         if excess <= 1:
-            path = partial(_parabola, now, size, state, change, bend)
+            path = partial(_parabola, now, size, np.array([state, change, bend]))
             now, state = (end if size == end - now else now + size), state + change
             yield now, path
             solver_for = None

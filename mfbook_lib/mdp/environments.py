@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .. import inputs
 from .limits import check_size
@@ -11,17 +10,22 @@ from .outcomes import tabulate_outcomes
 
 END = "end"  # the label of the state that is added for finished episodes
 
+# The classes whose `step` leaves the transitions as the table has them.
+KNOWN_STEPS = """Wrapper RewardWrapper ObservationWrapper TimeLimit OrderEnforcing PassiveEnvChecker
+    Autoreset RecordEpisodeStatistics RecordVideo RenderCollection HumanRendering
+    FrameStackObservation TimeAwareObservation""".split()
+
 
 def _reward_wrappers(env: Any) -> list[Any]:
-    """Return the wrappers that change the reward, innermost first. Refuse some others."""
+    """Return the wrappers that change the reward, innermost first. Refuse unknown ones."""
     import gymnasium
-    from gymnasium.wrappers import NormalizeReward
 
     found: list[Any] = []
     while isinstance(env, gymnasium.Wrapper):
-        if isinstance(env, gymnasium.ActionWrapper | NormalizeReward):
+        owner = next(kind for kind in type(env).__mro__ if "step" in vars(kind))
+        if owner.__name__ not in KNOWN_STEPS or not owner.__module__.startswith("gymnasium."):
             raise ValueError(
-                f"env: its transition table does not show what {type(env).__name__} does"
+                f"env: its table does not show what {type(env).__name__} does to a step"
             )
         if isinstance(env, gymnasium.RewardWrapper):
             found.insert(0, env)
@@ -31,7 +35,7 @@ def _reward_wrappers(env: Any) -> list[Any]:
     return found
 
 
-def read_gymnasium(env: Any, initial: ArrayLike | None) -> dict[str, Any]:
+def read_gymnasium(env: Any, initial: Any) -> dict[str, Any]:
     """Return the arguments of `MDP`, all but the discount."""
     if not hasattr(env, "get_wrapper_attr"):
         raise ValueError(f"env must be one Gymnasium environment, from gymnasium.make, not {env!r}")
@@ -65,6 +69,8 @@ def read_gymnasium(env: Any, initial: ArrayLike | None) -> dict[str, Any]:
                 )
                 numbers.append((chance, reward))
     ends = [len(states)] if any(place[2] == len(states) for place in places) else []
+    if np.ndim(initial) == 0 and initial in rows:
+        initial = [float(state == initial) for state in states]
     start = np.append(inputs.probabilities("initial", initial, (len(states),)), [0.0] * len(ends))
     chances, rewards = inputs.array("env's table", numbers).T
     arrays = tabulate_outcomes((len(start), len(actions)), places, chances, rewards, ends)

@@ -4,17 +4,10 @@ import numpy as np
 
 from .. import inputs
 from ..inputs import Array
+from ..masses import log, softmax
+from .linear import bellman_matrix, expect_next
 from .model import MDP
-from .values import (
-    Values,
-    advantage,
-    bellman_matrix,
-    expect_next,
-    log,
-    policy_values,
-    softmax,
-    state_visitation,
-)
+from .values import Values, advantage, policy_values, state_visitation
 
 
 class SoftmaxValue:

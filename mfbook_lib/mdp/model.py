@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.sparse.linalg import splu
 
 from .. import inputs
 from ..inputs import Array
@@ -33,7 +35,8 @@ def default_embedding(shape: tuple[int, int]) -> Array:
 class MDP:
     """A finite discounted MDP, with transitions[s, a, s'] and rewards[s, a] or rewards[s, a, s'].
 
-    `discount` is γ, in [0, 1). `initial[s]` is the start law 𝒟₀, uniform by default.
+    `discount` is γ, in [0, 1). `initial[s]` is the start law 𝒟₀, uniform by default; a single
+    state will do.
     `points[s, a, :]` are a pair's coordinates, which a neural critic takes as its input; the
     default is `default_embedding`. `reference[s, a]` is μ(a|s), uniform by default: the first
     policy of a flow, and the base of the entropy. It is zero where an action does not exist, and
@@ -51,7 +54,7 @@ class MDP:
         rewards: ArrayLike,
         discount: float,
         *,
-        initial: ArrayLike | None = None,
+        initial: Any = None,
         points: ArrayLike | None = None,
         reference: ArrayLike | None = None,
         states: Iterable[Hashable] | None = None,
@@ -59,7 +62,9 @@ class MDP:
     ) -> None:
         if isinstance(transitions, np.ndarray):
             inputs.at_most("transitions", "entries", transitions.size, MAX_ENTRIES)
-        table = inputs.array("transitions", transitions, ("states", "actions", "next states"))
+        table = inputs.array(
+            "transitions", transitions, ("states", "actions", "next states"), finite=False
+        )
         count, choices, next_states = table.shape
         if count != next_states:
             hint = ""
@@ -75,6 +80,8 @@ class MDP:
             raise ValueError(f"discount must be less than 1, not {self.discount:g}")
         if initial is None:
             initial = np.full(count, 1 / count)
+        elif isinstance(initial, Hashable) and initial in self.states:
+            initial = [float(state == initial) for state in self.states]
         self.initial = inputs.probabilities("initial", initial, (count,))
         if reference is None:
             reference = np.full(self.shape, 1 / choices)
@@ -82,13 +89,22 @@ class MDP:
         exists = self.reference > 0
         if not exists.all():  # an action that does not exist stays put, and pays nothing
             table = np.where(exists[..., None], table, np.eye(count)[:, None])
+        for s, a in np.argwhere(~table.any(axis=2))[:1]:
+            raise ValueError(
+                f"transitions at state {self.states[s]!r}, action {self.actions[a]!r} are all "
+                "zero: if that action does not exist there, give it a reference of zero"
+            )
         self.transitions = inputs.probabilities(
             "transitions", table, table.shape, state=self.states, action=self.actions
         )
-        paid = inputs.array("rewards", rewards)
+        # A row that is off by ε changes the values by a share ε/(1 − γ).
+        if (slip := np.abs(self.transitions.sum(axis=2) - 1).max()) > 1e-3 * (1 - self.discount):
+            raise ValueError(f"transitions has a row off by {slip:.1g}, too much for this discount")
+        paid = inputs.array("rewards", rewards, finite=False)
+        paid = inputs.array("rewards", paid, table.shape[: max(2, paid.ndim)], finite=False)
         if paid.ndim == 3:
-            paid = np.einsum("sat,sat->sa", table, inputs.array("rewards", paid, table.shape))
-        self.rewards = inputs.array("rewards", exists * inputs.array("rewards", paid, self.shape))
+            paid = np.vecdot(table, np.where(table > 0, paid, 0))
+        self.rewards = inputs.array("rewards", np.where(exists, paid, 0))
         if points is not None:
             self.points = inputs.array("points", points, (*self.shape, "dimension"))
 
@@ -96,6 +112,21 @@ class MDP:
     def points(self) -> Array:
         """The coordinates points[s, a, :] of each pair."""
         return inputs.array("points", default_embedding(self.shape))
+
+    @cached_property
+    def identity(self) -> Array:
+        """The identity matrix on states."""
+        return np.eye(self.shape[0])
+
+    @cached_property
+    def sparse_transitions(self) -> sparse.csr_array | None:
+        """The transitions, a row for each pair, if they stay sparse under elimination."""
+        count = self.shape[0]
+        if np.count_nonzero(self.transitions[:: count // 16 + 1]) > self.transitions.size / 400:
+            return None
+        factors = splu(sparse.csc_array(self.identity - self.chain(self.reference) / 2))
+        filled = factors.L.nnz + factors.U.nnz > count**2 / 10
+        return None if filled else sparse.csr_array(self.transitions.reshape(-1, count))
 
     @cached_property
     def terminal(self) -> Array:
@@ -111,7 +142,8 @@ class MDP:
 
         States and actions keep their numbers. If episodes can end, one last state is added,
         labelled "end", which pays nothing for ever. `initial` replaces the environment's own start
-        law. Wrappers that change the reward are applied, and a time limit is ignored.
+        law. Wrappers that change the reward are applied, a time limit is ignored, and a wrapper
+        that changes a step in any other way is refused.
         """
         return cls(discount=discount, **read_gymnasium(env, initial))
 
@@ -142,10 +174,11 @@ class MDP:
         """Return the finite MDP that a quadrature rule makes of continuous spaces.
 
         `reward(s, a)` and `density(s, a, s')` take arrays of nodes that broadcast; nodes with
-        several coordinates have them on the last axis. The density is with respect to the measure
+        several coordinates have them on the last axis, as in `s[..., 0]`.
+        The density is with respect to the measure
         that `states` integrates. The start law and the reference are the two rules' own measures,
         each divided by its total. A rule that is too coarse to give the density a mass of 1 is
-        refused.
+        refused. The nodes are the labels.
         """
         transitions, rewards = tabulate(reward, density, states, actions)
         return cls(
@@ -154,6 +187,8 @@ class MDP:
             discount,
             initial=states.law if initial is None else initial,
             points=points,
+            states=states.labels,
+            actions=actions.labels,
             reference=np.broadcast_to(actions.law, rewards.shape),
         )
 

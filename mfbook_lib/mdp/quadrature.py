@@ -1,6 +1,7 @@
 """Continuous states and actions, made finite by a quadrature rule."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,8 @@ class Rule:
     >>> rule = Rule.interval(0, 1, 2)
     >>> round(float(rule.weights @ rule.nodes**3), 12)
     0.25
+    >>> (rule * Rule.circle(3)).nodes.shape
+    (6, 2)
     """
 
     def __init__(self, nodes: ArrayLike, weights: ArrayLike) -> None:
@@ -27,6 +30,18 @@ class Rule:
         if self.weights.min() <= 0:
             raise ValueError(f"weights must be positive, but has {self.weights.min():g}")
         self.law = self.weights / self.weights.sum()
+
+    def __mul__(self, other: "Rule") -> "Rule":
+        """Return the rule for the product space, whose nodes have the coordinates of both."""
+        i, j = np.indices((len(self.nodes), len(other.nodes))).reshape(2, -1)
+        return Rule(
+            np.column_stack([self.nodes[i], other.nodes[j]]), self.weights[i] * other.weights[j]
+        )
+
+    @property
+    def labels(self) -> list[Any]:
+        """The nodes as numbers, or as tuples of numbers."""
+        return [tuple(node) if isinstance(node, list) else node for node in self.nodes.tolist()]
 
     @classmethod
     def circle(cls, count: int) -> "Rule":
@@ -54,21 +69,34 @@ def tabulate(
     inputs.instance("actions", actions, Rule)
     shape = (len(states.nodes), len(actions.nodes))
     check_size("states", *shape)
-    s, a = states.nodes[:, None], actions.nodes[None]
 
-    def table(name: str, values: ArrayLike, full: tuple[int, ...]) -> Array:
-        result = inputs.array(name, values)
-        try:
-            return np.broadcast_to(result, full)
-        except ValueError:
-            raise ValueError(f"{name} must broadcast to {full}, not {result.shape}") from None
+    def table(name: str, function: Callable[..., ArrayLike], *rules: Rule) -> Array:
+        def at(*nodes: Array) -> Array:
+            axes = range(len(nodes))
+            result = inputs.array(
+                name,
+                function(
+                    *(np.expand_dims(n, [j for j in axes if j != k]) for k, n in enumerate(nodes))
+                ),
+            )
+            full = tuple(map(len, nodes))
+            try:
+                return np.broadcast_to(result, full)
+            except ValueError:
+                raise ValueError(f"{name} must broadcast to {full}, not {result.shape}") from None
 
-    heights = density(s[:, :, None], a[:, :, None], states.nodes[None, None])
-    transitions = table("density(s, a, s')", heights, (*shape, shape[0])) * states.weights
+        whole = at(*(rule.nodes for rule in rules))
+        if not np.allclose(np.flip(whole), at(*(rule.nodes[::-1] for rule in rules)), atol=0):
+            raise ValueError(f"{name} depends on the order of the nodes: write s[..., 0], not s[0]")
+        return whole
+
+    transitions = table("density(s, a, s')", density, states, actions, states) * states.weights
     try:
         inputs.probabilities(
             "density", transitions, transitions.shape, state=range(shape[0]), action=range(shape[1])
         )
     except ValueError as error:
-        raise ValueError(f"{error}: use more states, or check that it integrates to 1") from None
-    return transitions, table("reward(s, a)", reward(s, a), shape)
+        raise ValueError(
+            f"{error}: use more states, or check that it keeps all its mass on them"
+        ) from None
+    return transitions, table("reward(s, a)", reward, states, actions)

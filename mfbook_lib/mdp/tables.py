@@ -1,5 +1,6 @@
 """Reading a pandas table of transitions."""
 
+import re
 from collections.abc import Hashable
 from numbers import Real
 from typing import Any
@@ -15,9 +16,9 @@ COLUMNS = ["state", "action", "next_state", "probability", "reward"]
 
 
 def _tidy(cell: Any) -> Any:
-    """Undo what a spreadsheet does to a cell: spaces around text, and 3.0 for 3."""
+    """Undo what a spreadsheet does to a cell: stray spaces in text, and 3.0 for 3."""
     if isinstance(cell, str):
-        return cell.strip() or None
+        return " ".join(cell.split()) or None
     cell = cell.item() if isinstance(cell, np.number) else cell
     return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
@@ -30,7 +31,7 @@ def _columns(frame: Any) -> Any:
     names = ["_".join(str(name).lower().split()) for name in frame.columns]
     for column in COLUMNS:
         if names.count(column) != 1:
-            found = list(frame.columns)
+            found = f"{list(frame.columns)}" + "; check the file's separator" * (len(names) == 1)
             raise ValueError(
                 f"frame needs one column named {column!r}, but its columns are {found}"
             )
@@ -39,9 +40,9 @@ def _columns(frame: Any) -> Any:
     if table.empty:
         raise ValueError("frame has no rows")
     for row, column in np.argwhere(table.isna().to_numpy())[:1]:
+        hint = ". If it is a label such as NA or None, read the file with keep_default_na=False"
         raise ValueError(
-            f"frame has no {COLUMNS[column]} in row {table.index[row]}. If it is a label such as "
-            "NA or None, read the file with keep_default_na=False"
+            f"frame has no {COLUMNS[column]} in row {table.index[row]}" + hint * int(column < 3)
         )
     return table
 
@@ -51,7 +52,7 @@ def _numbers(column: Any, least: float) -> Array:
 
     values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float)
     for row in np.flatnonzero(~(np.isfinite(values) & (values >= least)))[:1]:
-        wanted = "a number that is not negative" if least == 0 else "a finite number"
+        wanted = "a number from 0 to 1" if least == 0 else "a finite number"
         raise ValueError(
             f"frame has {column.name} {column.iloc[row]!r} in row {column.index[row]}, not {wanted}"
         )
@@ -68,6 +69,16 @@ class _Labels:
             if len({str(label) for label in distinct}) < len(distinct):
                 raise ValueError(f"frame has a {column.name} both as a number and as text")
             found = {str(label): label for label in distinct} | found
+        spellings = {key.casefold(): key for key in found}
+        for key in sorted(set(found) - set(spellings.values()))[:1]:
+            if len(key) > 1:  # single letters, such as a and A, are taken to differ
+                raise ValueError(
+                    f"frame has both {key!r} and {spellings[key.casefold()]!r}: use one spelling"
+                )
+        # A number that the file gave as text is that number.
+        found = {
+            key: int(key) if re.fullmatch(r"0|-?[1-9][0-9]*", key) else found[key] for key in found
+        }
         ranked = sorted(
             found, key=lambda k: (0, found[k]) if isinstance(found[k], Real) else (1, k)
         )

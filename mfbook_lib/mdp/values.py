@@ -11,6 +11,7 @@ from scipy.special import rel_entr
 
 from .. import inputs
 from ..inputs import Array
+from .linear import bellman_matrix, expect_next, state_values
 from .model import MDP
 
 MAX_IMPROVEMENTS = 10_000
@@ -27,39 +28,17 @@ class Values:
     value: float
 
 
-def softmax(logits: Array) -> Array:
-    """Return the policy proportional to exp(logits). A logit of −∞ gets no mass."""
-    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return weights / weights.sum(axis=-1, keepdims=True)
-
-
-def log(masses: Array) -> Array:
-    """Return the logarithm, with log 0 = −∞."""
-    with np.errstate(divide="ignore"):
-        return np.log(masses)
-
-
 def advantage(policy: Array, q: Array) -> Array:
     """Return q(s, a) − Σ_b π(b|s) q(s, b): a table, centred in each state."""
-    return q - (policy * q).sum(axis=-1, keepdims=True)
-
-
-def bellman_matrix(mdp: MDP, policy: Array) -> Array:
-    """Return I − γP_π. Values solve a system in it, and visitation one in its transpose."""
-    return np.eye(mdp.shape[0]) - mdp.discount * mdp.chain(policy)
-
-
-def expect_next(mdp: MDP, v: Array) -> Array:
-    """Return (Pv)[s, a], the mean of v at the next state."""
-    return (v @ mdp.transitions.reshape(-1, mdp.shape[0]).T).reshape(*v.shape, -1)
+    return q - np.vecdot(policy, q)[..., None]
 
 
 def policy_values(mdp: MDP, policy: Array, temperature: float = 0.0) -> Values:
     """`evaluate` without its checks, for the inner loops of the flows."""
-    reward = (policy * mdp.rewards).sum(axis=-1, keepdims=True)
+    reward = np.vecdot(policy, mdp.rewards)
     if temperature:
-        reward -= temperature * rel_entr(policy, mdp.reference).sum(axis=-1, keepdims=True)
-    v = np.linalg.solve(bellman_matrix(mdp, policy), reward)[..., 0]
+        reward -= temperature * rel_entr(policy, mdp.reference).sum(axis=-1)
+    v = state_values(mdp, policy, reward)
     q = mdp.rewards + mdp.discount * expect_next(mdp, v)
     return Values(mdp, policy, v, q, (v @ mdp.initial).tolist())
 
@@ -115,22 +94,22 @@ def solve(mdp: MDP, *, temperature: float = 0.0) -> Values:
     """
     inputs.instance("mdp", mdp, MDP)
     temperature = inputs.number("temperature", temperature)
-    values = policy_values(mdp, mdp.reference, temperature)
+    exists, q, values = mdp.reference > 0, mdp.rewards, None
     for _ in range(MAX_IMPROVEMENTS):
-        q = np.where(mdp.reference > 0, values.q, -np.inf)
-        shortfall = q - q.max(axis=1, keepdims=True)
-        size = np.abs(values.q[mdp.reference > 0]).max() + temperature
+        shortfall = np.where(exists, q, -np.inf)
+        shortfall -= shortfall.max(axis=1, keepdims=True)
+        size = np.abs(q[exists]).max() + temperature
         rounding = 16 * np.finfo(float).eps * size / (1 - mdp.discount)
-        if temperature:
-            policy = softmax(log(mdp.reference) + shortfall / temperature)
-        else:
-            policy = softmax(log(mdp.reference * (shortfall >= -rounding)))
-        previous, values = values, policy_values(mdp, policy, temperature)
-        # Spreading over actions within rounding of the best can cost this much value.
-        if (values.v - previous.v).max() <= rounding / (1 - mdp.discount) and (
-            temperature
-            or np.array_equal(policy, previous.policy)
-            or values.v.sum() <= previous.v.sum()
-        ):
+        policy = mdp.reference * (
+            np.exp(shortfall / temperature) if temperature else shortfall >= -rounding
+        )
+        policy /= policy.sum(axis=1, keepdims=True)
+        if values and np.array_equal(policy, values.policy):
             return values
+        previous, values = values, policy_values(mdp, policy, temperature)
+        q = values.q
+        # Rounding can change the policy for ever, so stop also when the values no longer rise.
+        if previous and (values.v - previous.v).max() <= rounding / (1 - mdp.discount):
+            if temperature or values.v.sum() <= previous.v.sum():
+                return values
     raise RuntimeError(f"policy iteration did not converge in {MAX_IMPROVEMENTS} improvements")

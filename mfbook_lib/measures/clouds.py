@@ -1,22 +1,23 @@
-"""Exact Wasserstein distances between clouds of points, on POT."""
+"""Exact Wasserstein distances between clouds of points."""
 
 import warnings
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from .. import inputs
 from ..inputs import Array
 
 # POT needs about 45 bytes for each pair of points, so this is 3 GB.
-MAX_PAIRS = 8192**2
+MAX_COSTS = 8192**2
 MAX_PIVOTS = 1_000_000_000
 
 
-def check_size(name: str, first: int, second: int) -> None:
+def check_transport(name: str, first: int, second: int) -> None:
     """Refuse a transport problem that is too large, before anything is allocated."""
-    inputs.at_most(name, f"pairs of points ({first} × {second})", first * second, MAX_PAIRS)
+    inputs.at_most(name, f"pairs of points ({first} × {second})", first * second, MAX_COSTS)
 
 
 def _plan(cost: Array, x_weights: Array, y_weights: Array) -> Array:
@@ -26,7 +27,12 @@ def _plan(cost: Array, x_weights: Array, y_weights: Array) -> Array:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
         plan, report = ot.emd(
-            x_weights, y_weights, cost / (cost.max() or 1), numItermax=MAX_PIVOTS, log=True
+            x_weights,
+            y_weights,
+            cost / (cost.max() or 1),
+            numItermax=MAX_PIVOTS,
+            log=True,
+            check_marginals=False,
         )
     if report["warning"]:
         raise RuntimeError(f"the transport solver did not converge: {report['warning']}")
@@ -78,7 +84,9 @@ def wasserstein(
         ends, i, j = quantile_pieces(a[x_order], b[y_order])
         lengths = np.abs(xs[x_order[i], 0] - ys[y_order[j], 0])
         return float(np.diff(ends) @ lengths**p) ** (1 / p)
-    check_size("x and y", len(xs), len(ys))
+    check_transport("x and y", len(xs), len(ys))
+    if p == 2 and len(xs) == len(ys) and x_weights is None and y_weights is None:
+        return paired_distance(xs, ys[best_matching(xs, ys)])
     cost = cdist(xs, ys) ** p
     return float(np.vdot(_plan(cost, a, b), cost)) ** (1 / p)
 
@@ -87,9 +95,14 @@ def best_matching(x: Array, y: Array) -> NDArray[np.intp]:
     """Return the order in which y[order] is paired with x optimally for W₂, at equal sizes."""
     if x.shape[1] == 1:
         return np.argsort(y[:, 0])[np.argsort(np.argsort(x[:, 0]))]
-    check_size("particles", len(x), len(y))
+    check_transport("particles", len(x), len(y))
+    # Shifting or stretching a cloud keeps the best pairing, and both solvers like similar clouds.
+    centred = [cloud - cloud.mean(axis=0) for cloud in (x, y)]
+    cost = cdist(*(cloud / (np.linalg.norm(cloud) or 1) for cloud in centred), "sqeuclidean")
+    if len(np.unique(cost.argmin(axis=1))) > 0.7 * len(x):  # few points want the same partner
+        return linear_sum_assignment(cost)[1]
     ones = np.ones(len(x))
-    return _plan(cdist(x, y, "sqeuclidean"), ones, ones).argmax(axis=1)
+    return _plan(cost, ones, ones).argmax(axis=1)
 
 
 def paired_distance(x: Array, y: Array) -> float:

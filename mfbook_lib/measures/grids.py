@@ -9,7 +9,7 @@ from scipy.special import rel_entr
 
 from .. import inputs
 from ..inputs import Array
-from ..mdp.values import softmax
+from ..masses import softmax
 from .clouds import quantile_pieces
 
 MAX_CELLS = 256**2

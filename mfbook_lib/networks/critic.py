@@ -1,5 +1,7 @@
 """The critic of Zhang et al., and its first derivative in the particles."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -26,29 +28,33 @@ class Tangent:
 
     def __init__(self, particles: Array, x: Array) -> None:
         self.x = x
-        self.outer = np.tanh(particles[..., :1])
-        self.inner = np.tanh(particles[..., 1:] @ x.T)
-        self.outer_slope = 1 - self.outer**2
-        self.inner_slope = 1 - self.inner**2
-        self.value = (self.outer.mT @ self.inner)[..., 0, :] / particles.shape[-2]
+        # Particles run along the last axis here, where NumPy's loops are fastest.
+        self.outer = np.tanh(particles.mT[..., :1, :])
+        self.inner = np.tanh(x @ particles.mT[..., 1:, :])
+        self.value = np.vecdot(self.inner, self.outer) / particles.shape[-2]
+
+    @cached_property
+    def _slopes(self) -> tuple[Array, Array]:
+        return 1 - self.outer * self.outer, 1 - self.inner * self.inner
 
     def pull(self, weights: Array) -> Array:
         """Return Σₓ weights(x) ∇ᵢ(x), a velocity for each particle."""
-        along_b = self.outer_slope * (self.inner @ weights[..., None])
-        along_w = self.outer * (self.inner_slope @ (weights[..., None] * self.x))
-        return np.concatenate([along_b, along_w], axis=-1)
+        (outer_slope, inner_slope), row = self._slopes, weights[..., None, :]
+        along_b = outer_slope * (row @ self.inner)
+        along_w = self.outer * ((row * self.x.T) @ inner_slope)
+        return np.concatenate([along_b, along_w], axis=-2).mT
 
     def push(self, velocity: Array) -> Array:
         """Return (1/M) Σᵢ ∇ᵢ(x)·velocityᵢ: how fast the value changes at each x."""
-        through_b = (self.outer_slope[:, 0] * velocity[:, 0]) @ self.inner
-        through_w = (self.inner_slope.T @ (self.outer * velocity[:, 1:])) * self.x
-        return (through_b + through_w.sum(axis=1)) / len(self.outer)
+        outer_slope, inner_slope = self._slopes
+        through_b = self.inner @ (outer_slope[0] * velocity[:, 0])
+        through_w = np.vecdot(inner_slope @ (self.outer * velocity.T[1:]).T, self.x)
+        return (through_b + through_w) / len(velocity)
 
     def kernel(self) -> Array:
         """Return the tangent kernel (1/M) Σᵢ ∇ᵢ(x)·∇ᵢ(x'), the matrix of push after pull."""
-        along_b = self.outer_slope * self.inner
-        along_w = self.outer * self.inner_slope
-        return (along_b.T @ along_b + (along_w.T @ along_w) * (self.x @ self.x.T)) / len(along_b)
+        along_b, along_w = self._slopes[0] * self.inner, self.outer * self._slopes[1]
+        return (along_b @ along_b.T + (along_w @ along_w.T) * (self.x @ self.x.T)) / self.outer.size
 
 
 class Critic:

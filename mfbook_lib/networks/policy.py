@@ -29,7 +29,10 @@ class TanhNeuron:
 
     @classmethod
     def default(cls, mdp: MDP, *, amplitude: float = 4.0) -> "TanhNeuron":
-        """Return a neuron on the default embedding, whose logits range over ±`amplitude`."""
+        """Return a neuron on the default embedding, whose logits range over ±`amplitude`.
+
+        It ignores `mdp.points`, which may be too few for one neuron to tell the pairs apart.
+        """
         inputs.instance("mdp", mdp, MDP)
         outputs = np.full(mdp.shape, inputs.positive("amplitude", amplitude))
         return cls(default_embedding(mdp.shape), outputs)

@@ -25,7 +25,7 @@ from ..mdp import Values
 from ..measures import Density
 from ..studies import Comparison, Sweep
 from ..theorems import Check
-from .style import COLOURS, STYLE, panels
+from .style import COLOURS, STYLE, panels, shades
 
 
 def band(ax: Axes, x: ArrayLike, curves: ArrayLike, **style: Any) -> None:
@@ -93,9 +93,9 @@ def _policy(values: Values, ax: Axes) -> None:
 
 def _comparison(comparison: Comparison, ax: Axes) -> None:
     looks = {
-        "replicator": ("-", "exact"),
+        "replicator": ("-", "actor"),
         "actor-critic": ("--", "critic"),
-        "policy gradient": ("-.", "actor"),
+        "policy gradient": ("-.", "exact"),
         "Langevin": (":", "particles"),
     }
     for name, gaps in comparison.gaps.items():
@@ -106,13 +106,15 @@ def _comparison(comparison: Comparison, ax: Axes) -> None:
 
 def _sweep(sweep: Sweep, ax: Axes, x: str | None = None, y: str | None = None) -> None:
     x, y = sweep.axes(x, y)
-    bands, others = sweep.bands(y), [name for name in sweep.settings if name != x]
-    for key, part in bands.groupby(others, sort=False) if others else [((), bands)]:
-        label = ", ".join(f"{name} = {value}" for name, value in zip(others, key, strict=True))
-        (line,) = ax.plot(part[x], part["median"], "o-", label=label)
-        ax.fill_between(part[x], part["low"], part["high"], color=line.get_color(), alpha=0.2, lw=0)
+    curves, bands = sweep.curves(x, y), sweep.bands(y)
+    numeric = bands[x].dtype.kind in "iuf"
+    for (setting, part), colour in zip(curves, shades(len(curves)), strict=True):
+        label = ", ".join(f"{name} = {value}" for name, value in setting.items())
+        places = part[x] if numeric else [str(value).replace("$", r"\$") for value in part[x]]
+        ax.plot(places, part["median"], "o-", color=colour, label=label)
+        ax.fill_between(places, part["low"], part["high"], color=colour, alpha=0.2, lw=0)
     ax.set(xlabel=x, ylabel=y)
-    if bands[x].dtype.kind in "iuf" and bands[x].min() > 0 and bands["low"].min() > 0:
+    if numeric and bands[x].min() > 0 and bands["low"].min() > 0:
         ax.set(xscale="log", yscale="log")
 
 
@@ -148,12 +150,18 @@ def plot(result: object, ax: Axes | None = None, **options: str) -> Axes:
     For a sweep, `x` names a setting and `y` an output. Each defaults to the first.
     """
     inputs.instance("result", result, *_DRAWERS)
+    if unknown := set(options) - ({"x", "y"} if isinstance(result, Sweep) else set()):
+        raise ValueError(
+            f"plot has no option {sorted(unknown)} here; restyle the axes that it returns"
+        )
     # The first figure turns on a notebook's display, which leaving rc_context would undo.
     figure = None if ax else plt.figure(figsize=STYLE["figure.figsize"], layout="constrained")
     with mpl.rc_context(STYLE):
         axes: Axes = ax or panels(1, figure)
         draw = next(draw for kind, draw in _DRAWERS.items() if isinstance(result, kind))
         draw(result, axes, **options)
+        for line in (line for line in axes.lines if np.size(line.get_xdata()) < 10):
+            line.set_marker("o")
         texts = axes.legend().get_texts() if axes.get_legend_handles_labels()[0] else []
     for text in [axes.xaxis.label, axes.yaxis.label, axes.title, *texts]:
         text.set_parse_math(False)

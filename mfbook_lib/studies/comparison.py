@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from ..inputs import Array
 from ..mdp import MDP, solve
 from ..networks import Critic, TanhNeuron
 from .progress import progress
+from .tables import plain_frame
 
 MAX_CRITIC_PAIRS = 1000
-LANGEVIN_STEPS = 20_000
+LANGEVIN_STEPS = 20_000  # for up to 64 pairs; fewer in proportion beyond that
 
 Run = flows.ActorRun | flows.PolicyGradientRun | flows.LangevinRun
 
@@ -40,7 +42,7 @@ def _langevin(mdp: MDP, times: Array, seed: int) -> Run:
     problem = flows.LangevinProblem(mdp, neuron, temperature=0, noise=noise, confinement=1)
     half = inputs.generator(seed).standard_normal((16, neuron.dimension))
     step = default_step(problem)
-    reached = times[times <= LANGEVIN_STEPS * step]
+    reached = times[times <= LANGEVIN_STEPS * min(1, 64 / mdp.rewards.size) * step]
     return flows.langevin_flow(problem, np.vstack([half, -half]), reached, seed=seed, step=step)
 
 
@@ -61,6 +63,16 @@ class Comparison:
     runs: dict[str, Run]
     gaps: dict[str, Array]
 
+    @property
+    def table(self) -> Any:
+        """The gaps as a DataFrame, with the columns method, time and gap."""
+        rows = [
+            (name, *row)
+            for name, gaps in self.gaps.items()
+            for row in zip(self.times, gaps, strict=False)
+        ]
+        return plain_frame(rows, columns=["method", "time", "gap"])
+
     def __repr__(self) -> str:
         rows = []
         for name, gaps in self.gaps.items():
@@ -75,7 +87,8 @@ def compare(
     """Run the replicator flow, the actor-critic, policy gradient and the Langevin flow to a time.
 
     All start from the reference policy. The Langevin flow has a fixed step, and stops short of the
-    horizon if that would take over 20,000 steps. The actor-critic takes at most 1,000 pairs here.
+    horizon if that would take over 20,000 steps, or fewer on a large problem. The actor-critic
+    takes at most 1,000 pairs here.
     """
     inputs.instance("mdp", mdp, MDP)
     horizon, names = (

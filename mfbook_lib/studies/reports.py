@@ -8,6 +8,7 @@ from ..flows import LangevinProblem, replicator_flow
 from ..mdp import MDP
 from ..networks import TanhNeuron
 from ..theorems import Assumption, Representation, actor_convergence, langevin_constants
+from ..theorems.actor import constant_assumptions
 from ..theorems.setting import mdp_assumptions
 
 
@@ -42,7 +43,7 @@ class Report:
             ("gap of the first policy", f"{self.first_gap:.4g}"),
             ("ζ and κ", f"{self.zeta:.3g} and {self.kappa:.3g}"),
             (f"Theorem 4.1 promises a mean gap of {self.gap:.3g} by", f"T = {self.horizon:.3g}"),
-            ("and twice that if the critic's mean error is", f"{self.critic_error:.2g}"),
+            ("the bound doubles if the critic's mean error is", f"{self.critic_error:.2g}"),
             ("Theorem 4.6's constants", constants),
             ("Theorem 2.12 needs", f"σ > {self.least_noise:.3g}"),
             *((each.statement, each.status) for each in self.assumptions),
@@ -105,5 +106,5 @@ def report(
         least_noise=langevin_constants(problem).least_noise,
         representation=representation,
         reason=reason,
-        assumptions=(*check.assumptions[1:], *assumptions, found),
+        assumptions=(*constant_assumptions(zeta, kappa), *assumptions, found),
     )

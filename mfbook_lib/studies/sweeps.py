@@ -2,14 +2,16 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from .. import inputs
 from ..rates import fitted_slope
-from .frames import plain_frame
 from .progress import progress
+from .tables import plain_frame
 
 MAX_RUNS = 1_000_000
 
@@ -48,13 +50,21 @@ class Sweep:
         }
         return plain_frame({**parts, "runs": groups.count()}).reset_index()
 
-    def slopes(self, x: str | None = None, y: str | None = None) -> Any:
-        """Return the log-log slope of the median of y against x, at each other setting."""
+    def curves(
+        self, x: str | None = None, y: str | None = None
+    ) -> list[tuple[dict[str, Any], Any]]:
+        """Return the bands of y against x at each other setting. A numeric x is sorted."""
         x, y = self.axes(x, y)
         bands, others = self.bands(y).dropna(subset="median"), [s for s in self.settings if s != x]
+        if bands[x].dtype.kind in "iuf":
+            bands = bands.sort_values(x, kind="stable")
         groups = bands.groupby(others, sort=False, dropna=False) if others else [((), bands)]
-        rows = [[*key, fitted_slope(part[x], part["median"])] for key, part in groups]
-        return plain_frame(rows, columns=[*others, "slope"])
+        return [(dict(zip(others, key, strict=True)), part) for key, part in groups]
+
+    def slopes(self, x: str | None = None, y: str | None = None) -> Any:
+        """Return the log-log slope of the median of y against x, at each other setting."""
+        along, curves = self.axes(x, y)[0], self.curves(x, y)
+        return plain_frame([{**s, "slope": fitted_slope(c[along], c["median"])} for s, c in curves])
 
 
 def _attempt(experiment: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
@@ -63,7 +73,10 @@ def _attempt(experiment: Callable[..., Any], arguments: dict[str, Any]) -> dict[
         named = answer if isinstance(answer, Mapping) else {"result": answer}
         if taken := set(named) & {*arguments, "error"}:
             raise ValueError(f"the sweep's table already has the columns {sorted(taken)}")
-        return {**arguments, **{name: float(value) for name, value in named.items()}, "error": ""}
+        for name in (name for name, value in named.items() if np.size(value) != 1):
+            raise ValueError(f"the output {name!r} must be one number")
+        numbers = {name: np.asarray(value, dtype=float).item() for name, value in named.items()}
+        return {**arguments, **numbers, "error": ""}
     except Exception as error:
         return {**arguments, "error": f"{type(error).__name__}: {error}"}
 
@@ -95,7 +108,10 @@ def sweep(
     values = {}
     for name, grid in {**grids, **({} if seeds is None else {"seed": seeds})}.items():
         if isinstance(grid, str) or not isinstance(grid, Iterable) or not (listed := list(grid)):
-            raise ValueError(f"{name} must be given a list of values, not {grid!r}")
+            given = "seeds" if name == "seed" else name
+            raise ValueError(f"{given} must be a list of values, such as range(4), not {grid!r}")
+        if not all(isinstance(value, Hashable) for value in listed):
+            raise ValueError(f"{name} must hold numbers, text or tuples, which can label a row")
         values[name] = listed
     total = math.prod(map(len, values.values()))
     inputs.at_most("grids", "runs", total, MAX_RUNS)

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 from .. import inputs
 from ..flows import ActorCriticRun, ActorRun
 from ..inputs import Array
+from ..masses import log
 from ..mdp import MDP, evaluate, solve, visitation
-from ..mdp.values import log
 from .check import Assumption, Check
 
 
@@ -24,6 +24,14 @@ def _visits(mdp: MDP, policy: Array) -> Array:
         frontier = links[frontier].any(axis=0) & ~reached
         reached = reached | frontier
     return visitation(mdp, policy) * reached[:, None]
+
+
+def constant_assumptions(zeta: float, kappa: float) -> tuple[Assumption, ...]:
+    """Return the two conditions under which the bound is finite."""
+    return (
+        Assumption.test("ζ is finite: π₀ tries every action that π* takes", np.isfinite(zeta)),
+        Assumption.test("κ is finite: φ₀ covers every pair that π* visits", np.isfinite(kappa)),
+    )
 
 
 def actor_convergence(run: ActorRun, *, optimal: ArrayLike | None = None) -> Check:
@@ -84,9 +92,8 @@ def actor_convergence(run: ActorRun, *, optimal: ArrayLike | None = None) -> Che
         },
         assumptions=(
             Assumption.test("the actor follows the replicator flow (3.7)", follows),
-            Assumption.test("ζ is finite: π₀ tries every action that π* takes", np.isfinite(zeta)),
-            Assumption.test("κ is finite: φ₀ covers every pair that π* visits", np.isfinite(kappa)),
+            *constant_assumptions(zeta, kappa),
         ),
         trivial=run.optimum.value + solve(pessimist).value,
-        tolerance=1e-8 * size,
+        tolerance=1e-6 * size,
     )

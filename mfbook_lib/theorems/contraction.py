@@ -17,6 +17,10 @@ def _coupled(run: LangevinRun, other: Array | None) -> tuple[float, Array]:
         raise ValueError("run has no particles: pass keep_particles=True to the flow")
     first = run.initial_particles
     if other is None:
+        if first.shape[1] > 2:
+            raise ValueError(
+                "other must give a second cloud: ν* is computed only in dimension 1 or 2"
+            )
         other = gibbs_measure(run.problem).density.sample(len(first), seed=run.seed + 1)
     second = other[best_matching(first, other)]
     twin = langevin_flow(

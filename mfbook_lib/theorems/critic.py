@@ -5,8 +5,9 @@ import numpy as np
 from ..flows import ActorCriticRun
 from ..flows.semigradient import td_error, weighting_rule
 from ..inputs import Array
+from ..masses import log, softmax
 from ..mdp import MDP
-from ..mdp.values import advantage, log, policy_values, softmax
+from ..mdp.values import advantage, policy_values
 from ..measures import best_matching, paired_distance
 from ..networks import Critic
 from .check import Assumption, Check

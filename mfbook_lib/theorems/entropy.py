@@ -6,9 +6,9 @@ from scipy.special import log_softmax, xlogy
 
 from .. import inputs
 from ..flows import PolicyGradientRun
+from ..masses import log
 from ..mdp import MDP, evaluate, solve, visitation
 from ..mdp.logits import SoftmaxValue
-from ..mdp.values import log
 from .check import Assumption, Check
 
 
@@ -65,5 +65,6 @@ def gradient_domination(run: PolicyGradientRun) -> Check:
         rhs=np.array([(value.gradient(h) ** 2).sum() for h in run.logits]),
         terms={"c": c},
         assumptions=(Assumption.test("every state can be the first", least_start > 0),),
+        trivial=np.where(c > 0, np.inf, 0),
         tolerance=1e-14 * (np.abs(mdp.rewards).max() + tau) ** 2,
     )

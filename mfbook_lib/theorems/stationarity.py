@@ -7,7 +7,7 @@ import numpy as np
 from .. import inputs
 from ..flows import LangevinProblem
 from ..flows.finite_volumes import FiniteVolumes
-from ..mdp.values import softmax
+from ..masses import softmax
 from ..measures import Density
 from .check import Assumption, Check
 

@@ -9,7 +9,7 @@ from .. import inputs
 from ..flows.semigradient import td_error
 from ..inputs import Array
 from ..mdp import evaluate
-from ..mdp.values import bellman_matrix
+from ..mdp.linear import bellman_matrix
 from ..measures import Density, Grid
 from .check import Check
 from .representation import MOLLIFIER, Representation, outer_centre, outer_product, smoothed_tanh

@@ -24,6 +24,12 @@ SHEET = """state,action,next_state,probability,reward
 """
 
 
+class Fee(gym.Wrapper):
+    def step(self, action):
+        state, reward, *rest = self.env.step(action)
+        return state, reward - 0.1, *rest
+
+
 def table(text=SHEET, **options):
     return mf.MDP.from_table(pd.read_csv(StringIO(text)), 0.5, **{"terminal": ["end"], **options})
 
@@ -53,6 +59,7 @@ def test_reward_wrappers_are_applied_from_the_inside_out():
         (lambda: gym.make("CartPole-v1"), "no transition table"),
         (lambda: "FrozenLake-v1", "from gymnasium.make"),
         (lambda: gym.wrappers.StickyAction(gym.make("FrozenLake-v1"), 0.5), "StickyAction"),
+        (lambda: Fee(gym.make("FrozenLake-v1")), "what Fee does"),
         (lambda: gym.make("Taxi-v4", fickle_passenger=True), "fickle_passenger"),
     ],
 )
@@ -85,7 +92,7 @@ def test_a_table_by_hand():
 )
 def test_a_spreadsheets_habits_change_nothing(text):
     mdp, clean = table(text, terminal="end"), table()
-    assert list(map(str, mdp.states)) == ["1", "2", "end"]
+    assert mdp.states == (1, 2, "end")
     for part in ("transitions", "rewards", "reference", "initial"):
         assert np.array_equal(getattr(mdp, part), getattr(clean, part))
 
@@ -110,6 +117,8 @@ def test_tuples_are_labels():
         (SHEET + "2,stop,1,-1,0\n2,stop,1,1,0", {}, "probability -1 in row 5"),
         (SHEET.replace("1,1.5", "1,"), {}, "no reward in row 3"),
         (SHEET.replace("probability", "p"), {}, "column named 'probability'"),
+        (SHEET.replace("2,stop", "2,Stop"), {}, "use one spelling"),
+        (SHEET.replace(",", ";"), {}, "separator"),
         (SHEET.split()[0], {}, "no rows"),
     ],
 )

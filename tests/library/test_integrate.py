@@ -31,5 +31,5 @@ def test_a_solution_that_blows_up_raises():
 
 def test_integrals_see_a_layer_that_the_outputs_miss():
     method = scipy_method(DOP853, lambda t, y: -1e3 * y, rtol=1e-9, atol=1e-12)
-    solution = integrate(method, np.ones(1), np.array([1.0]), max, integrand=lambda t, y: y)
+    solution = integrate(method, np.ones(1), np.array([1.0]), max, integrand=lambda y: y)
     assert solution.integrals[0, 0] == pytest.approx(1e-3, rel=1e-5)

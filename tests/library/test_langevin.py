@@ -8,6 +8,7 @@ from scipy.integrate import solve_ivp
 from scipy.special import factorial, softmax
 
 import mfbook_lib as mf
+from benchmarks.laws import carry_law
 from mfbook_lib.flows.langevin import default_step
 
 
@@ -51,26 +52,9 @@ def test_a_slanted_problem_in_the_plane_reduces_to_the_line():
 
 
 def scheme_policy(problem, mean, step, steps):
-    """Carry the law of exponential Heun at infinite width, where no sampling error hides a bias."""
-    z, width = np.linspace(-6, 6, 13), 1 / problem.confinement**0.5
-    nodes, neuron = np.linspace(-7 * width, 7 * width, 1401), problem.neuron
-    masses = softmax(-((nodes - mean) ** 2) / 0.18)
-    start, draws = np.repeat(nodes, 13)[:, None], np.tile(z, 1401)[:, None]
-    for _ in range(steps):
-        weights = np.outer(masses, softmax(-(z**2) / 2)).ravel()
-
-        def drift(x, weights=weights):
-            at = neuron.activations(x)
-            return neuron.gradient(at, problem.gradient(neuron.logits(weights @ at)))
-
-        pull = problem.diffusion * problem.confinement
-        moved = mf.exponential_heun(drift, start, step, pull, problem.noise, draws)[:, 0]
-        place = np.clip((moved - nodes[0]) / (nodes[1] - nodes[0]), 1, 1399)
-        k = np.rint(place).astype(int)
-        u = place - k
-        shares = [(k - 1, u * (u - 1) / 2), (k, 1 - u**2), (k + 1, u * (u + 1) / 2)]
-        masses = sum(np.bincount(i, weights * share, 1401) for i, share in shares)
-    return problem.policy(np.tensordot(masses, neuron(nodes), 1))
+    """Return the policy of exponential Heun at infinite width, where nothing hides a bias."""
+    nodes, masses = carry_law(problem, mf.exponential_heun, mean, step, steps)
+    return problem.policy(np.tensordot(masses, problem.neuron(nodes), 1))
 
 
 @pytest.mark.parametrize("case", range(9))
@@ -171,3 +155,29 @@ def test_noisy_gradient_ascent_from_episodes_follows_the_flow():
     assert_allclose(
         run.policies.mean(axis=0), hermite_policies(problem, -1, 0.3, [0.5]), atol=0.015
     )
+
+
+def test_the_default_step_sees_a_reward_that_random_policies_never_find():
+    """RiverSwim: F is flat until every state has learned to swim right, and then steep."""
+    steps, rewards = np.eye(15), np.zeros((15, 2))
+    left, right = (steps[np.clip(np.arange(15) + k, 0, 14)] for k in (-1, 1))
+    rewards[-1, 1] = 1
+    transitions = np.stack([left, 0.35 * right + 0.6 * steps + 0.05 * left], axis=1)
+    river = mf.MDP(transitions, rewards, 0.95, initial=0)
+    neuron, cloud = mf.TanhNeuron.default(river), np.tile([-0.05, 0.05], (2, 15))
+    noisy, quiet = (
+        mf.LangevinProblem(river, neuron, temperature=0, noise=noise, confinement=1)
+        for noise in (1e-12, 0)
+    )
+    times = np.linspace(0, 200, 101)
+    truth = mf.langevin_flow(quiet, cloud, times, seed=0)
+    assert truth.values[-1] > 1
+    assert_allclose(
+        mf.langevin_flow(noisy, cloud, times, seed=0).policies, truth.policies, atol=1e-4
+    )
+
+
+def test_the_noise_is_independent_of_a_cloud_drawn_with_the_same_seed():
+    cloud = np.random.default_rng(0).standard_normal((10_000, 1))
+    moved = mf.langevin_flow(mf.examples.slope(), cloud, [1e-8], seed=0).cloud - cloud
+    assert abs(np.corrcoef(cloud[:, 0], moved[:, 0])[0, 1]) < 0.04

@@ -111,3 +111,51 @@ def test_quadrature_gives_the_closed_form_value_of_the_uniform_policy():
 def test_a_rule_too_coarse_for_the_density_is_refused():
     with pytest.raises(ValueError, match=r"density at state 0, action 0 sums to .*more states"):
         mf.examples.circle(8, 4)
+
+
+@pytest.mark.parametrize("kind", ["mixing", "slow", "sparse"])
+@pytest.mark.parametrize("discount", [0.5, 0.9999])
+def test_each_method_for_large_mdps_agrees_with_elimination(kind, discount):
+    rng = np.random.default_rng(0)
+    dense, walk = (
+        rng.dirichlet(np.ones(200), (200, 2)),
+        np.stack([np.roll(np.eye(200), k, 1) for k in (1, -1)], 1),
+    )
+    transitions = {"mixing": dense, "slow": 0.01 * dense + 0.99 * walk, "sparse": walk}[kind]
+    mdp = mf.MDP(transitions, rng.random((200, 2)), discount)
+    assert (mdp.sparse_transitions is not None) == (kind == "sparse")
+    for values in (mf.evaluate(mdp, mdp.reference), mf.solve(mdp)):
+        chain, reward = (
+            np.einsum("sa,sat->st", values.policy, transitions),
+            (values.policy * mdp.rewards).sum(1),
+        )
+        assert_allclose(
+            values.v, np.linalg.solve(np.eye(200) - discount * chain, reward), rtol=1e-10
+        )
+    assert_allclose(
+        values.v, (mdp.rewards + discount * transitions @ values.v).max(axis=1), rtol=1e-10
+    )
+
+
+def test_rounding_in_a_row_is_refused_when_the_discount_would_magnify_it():
+    with pytest.raises(ValueError, match="too much for this discount"):
+        mf.MDP([[[1.0000009]]], [[1]], 0.9999)
+
+
+def test_a_missing_action_may_hold_anything():
+    mdp = mf.MDP([[[1], [np.nan]]], [[1, -np.inf]], 0.5, reference=[[1, 0]])
+    assert mf.solve(mdp).value == 2
+
+
+def test_states_with_two_coordinates():
+    def torus(reward):
+        rule = mf.Rule.circle(4)
+        return mf.MDP.from_quadrature(
+            reward, lambda *_: 0.25 / np.pi**2, 0.5, states=rule * rule, actions=rule
+        )
+
+    mdp = torus(lambda s, a: np.cos(s[..., 0]) ** 2 + np.sin(s[..., 1] + a))
+    assert mf.solve(mdp).value == pytest.approx(3)
+    assert mdp.states[1] == (0, np.pi / 2)
+    with pytest.raises(ValueError, match=r"s\[\.\.\., 0\]"):
+        torus(lambda s, a: s[0, 0, 0] + a)

@@ -101,3 +101,13 @@ def test_figures_save_with_labels_that_are_bad_tex(tmp_path, ending, start):
         mf.save(mf.plot(result, Figure().subplots()), tmp_path / f"figure.{ending}")
         written = (tmp_path / f"figure.{ending}").read_bytes()
         assert written.startswith(start) and b"/Type3" not in written
+
+
+def test_a_sweeps_plot_keeps_every_curve_in_order(tmp_path):
+    sweep = mf.sweep(lambda n, limit: n, n=[4, 1, 2], limit=[None, 3.0])
+    assert [list(line.get_xdata()) for line in mf.plot(sweep, Figure().subplots()).lines] == [
+        [1, 2, 4]
+    ] * 2
+    named = mf.plot(mf.sweep(lambda name: 1, name=["$x_$", "b"]), Figure().subplots())
+    mf.save(named, tmp_path / "figure.png")
+    assert len(named.get_xticks()) == 2

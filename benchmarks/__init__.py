@@ -1,0 +1,1 @@
+"""The library beside its peers, at equal accuracy. docs/speed.md has the method and the results."""

@@ -1,0 +1,158 @@
+"""The actor-critic and the replicator flow, against diffrax and SciPy.
+
+The peers integrate the policy and the critic only. We also compute the gaps, the critic's errors
+and their time averages, so the comparison favours the peers.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import diffrax
+import gymnasium
+import jax
+import jax.numpy as jnp
+import numpy as np
+from scipy.integrate import solve_ivp
+
+import mfbook_lib as mf
+
+from .harness import Race, Trial, clock, ladder, random_mdp, timed, with_deadline
+
+ACCURACY = 1e-4
+TIMES = np.linspace(0, 20, 21)
+TOLERANCES = 10.0 ** -np.arange(2, 10)
+PATIENCE = 12  # a SciPy solver is stopped at this many times our own time
+
+
+def softmax(xp: Any, logits: Any) -> Any:
+    weights = xp.exp(logits - logits.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def equations(xp: Any, mdp: Any, critic: Any, eta: float) -> tuple[Callable[..., Any], Any]:
+    """Return the vector field and the first state, for NumPy or for JAX."""
+    transitions, rewards, gamma = xp.array(mdp.transitions), xp.array(mdp.rewards), mdp.discount
+    (states, actions), pairs, eye = mdp.shape, mdp.rewards.size, xp.eye(mdp.shape[0])
+    flat, log_reference = transitions.reshape(pairs, states), xp.log(mdp.reference + 1e-300).ravel()
+
+    def bellman(policy: Any) -> Any:
+        return eye - gamma * (policy[:, None] @ transitions)[:, 0]
+
+    def replicator(t: Any, logits: Any, _: Any = None) -> Any:
+        policy = softmax(xp, logits.reshape(states, actions))
+        v = xp.linalg.solve(bellman(policy), (policy * rewards).sum(axis=1))
+        return (rewards + gamma * transitions @ v - v[:, None]).ravel()
+
+    if critic is None:
+        return replicator, log_reference
+    x = xp.array(np.column_stack([mdp.points.reshape(pairs, -1), np.ones(pairs)]))
+    base, gain = xp.array(mdp.reference) / states, critic.scale * critic.amplitude
+    first = xp.array(critic.particles.T)
+
+    def coupled(t: Any, state: Any, _: Any = None) -> Any:
+        theta = first + state[:-pairs].reshape(first.shape) / gain  # the library's own scaling
+        policy = softmax(xp, state[-pairs:].reshape(states, actions))
+        outer, inner = xp.tanh(theta[0]), xp.tanh(x @ theta[1:])
+        q = (gain / critic.width * (inner @ outer)).reshape(states, actions)
+        v, start = (policy * q).sum(axis=1), (base + policy / states) / 2
+        later = xp.linalg.solve(bellman(policy).T, start.ravel() @ flat)[:, None] * policy
+        residual = q - rewards - gamma * transitions @ v
+        force = (
+            -eta * critic.amplitude**2 * (1 - gamma) * (start + gamma * later) * residual
+        ).ravel()
+        along_b, along_w = (
+            (1 - outer**2) * (force @ inner),
+            outer * ((x.T * force) @ (1 - inner**2)),
+        )
+        return xp.concatenate([along_b, along_w.ravel(), (q - v[:, None]).ravel()])
+
+    return coupled, xp.concatenate([xp.zeros(first.size), log_reference])
+
+
+def races(group: str, case: str, mdp: Any, critic: Any = None, eta: float = 0.0) -> Iterator[Race]:
+    stiff, pairs = group == "stiff actor-critic", mdp.rewards.size
+    job = partial(mf.replicator_flow, mdp, TIMES)
+    if critic is not None:
+        job = partial(mf.actor_critic_flow, mdp, critic, TIMES, timescale=eta)
+    (field, start), (jax_field, jax_start) = (equations(xp, mdp, critic, eta) for xp in (np, jnp))
+
+    def compiled(solver: Any) -> Callable[[float], Any]:
+        @jax.jit
+        def solve(tolerance: Any) -> Any:
+            control = diffrax.PIDController(tolerance, tolerance, pcoeff=0.3, icoeff=0.4)
+            return diffrax.diffeqsolve(
+                diffrax.ODETerm(jax_field), solver, 0.0, TIMES[-1], None, jax_start,
+                saveat=diffrax.SaveAt(ts=TIMES, fn=lambda t, y, _: y[-pairs:]),
+                stepsize_controller=control,
+                max_steps=2**22, throw=False, adjoint=diffrax.ForwardMode(),
+            ).ys  # fmt: skip
+
+        return lambda tolerance: np.asarray(solve(tolerance))
+
+    def policies(logits: Any) -> Any:
+        return softmax(np, logits.reshape(-1, *mdp.shape))
+
+    truth = policies(
+        compiled(diffrax.Bosh3() if stiff else diffrax.Tsit5())(1e-8 if stiff else 1e-10)
+    )
+
+    def error(logits: Any) -> float:
+        return np.abs(policies(logits) - truth).max()
+
+    ours = timed("default", job, lambda run: np.abs(run.policies - truth).max())
+    race = partial(Race, group, case, accuracy=ACCURACY, ours=ours)
+    warm: list[Trial] = []
+    cold: list[Trial] = []
+    for solver in (
+        [diffrax.Heun(), diffrax.Bosh3()] if stiff else [diffrax.Bosh3(), diffrax.Tsit5()]
+    ):
+        solve = compiled(solver)
+        first_call = clock(partial(solve, TOLERANCES[0]))[0]
+        name = type(solver).__name__
+        trials = ladder(
+            ((f"{name}, {tol:.0e}", partial(solve, tol)) for tol in TOLERANCES), error, ACCURACY
+        )
+        warm += trials
+        cold += [replace(t, seconds=t.seconds + first_call - trials[0].seconds) for t in trials]
+    yield race(peer="diffrax, compiled", target=2 if stiff else None, trials=warm)
+    if not stiff:
+        yield race(peer="diffrax, with compile time", target=5, trials=cold)
+
+    def with_scipy(method: str, tolerance: float) -> Any:
+        guarded = with_deadline(field, PATIENCE * ours.seconds)
+        return (
+            solve_ivp(guarded, TIMES[[0, -1]], start, method, TIMES, rtol=tolerance, atol=tolerance)
+            .y[-pairs:]
+            .T
+        )
+
+    trials = []
+    # The implicit solvers factor a dense Jacobian, which is hopeless for a wide critic.
+    for method in ["RK23", "RK45", "DOP853"] + ["LSODA", "BDF"] * (len(start) < 2000):
+        jobs = ((f"{method}, {tol:.0e}", partial(with_scipy, method, tol)) for tol in TOLERANCES)
+        trials += ladder(jobs, error, ACCURACY)
+    yield race(peer="SciPy", target=8 if stiff else 1, trials=trials)
+
+
+def _coupled(group: str, cases: list[tuple[str, Any, int, int]]) -> Iterator[Race]:
+    for name, mdp, alpha, width in cases:
+        critic = mf.Critic.initial(mdp, width, scale=alpha, amplitude=4, seed=1)
+        yield from races(group, f"{name}, α = {alpha}, width {width}", mdp, critic, alpha**1.5)
+
+
+def stiff() -> Iterator[Race]:
+    chain, other = mf.examples.chain(), random_mdp(7, 5, 3)
+    corners = [("chain", chain, alpha, width) for alpha in (128, 1024) for width in (256, 4096)]
+    others = [("ring", mf.examples.ring(), 128, 256), ("random 5 × 3", other, 256, 1024)]
+    yield from _coupled("stiff actor-critic", corners + others)
+
+
+def mild() -> Iterator[Race]:
+    chain, other = mf.examples.chain(), random_mdp(7, 5, 3)
+    cases = [("chain", chain, 2, 256), ("chain", chain, 16, 256), ("random 5 × 3", other, 8, 1024)]
+    yield from _coupled("mild actor-critic", cases)
+    taxi = mf.MDP.from_gymnasium(gymnasium.make("Taxi-v4"), 0.99)
+    for name, mdp in [("chain", chain), ("random 500 × 4", random_mdp(8, 500, 4)), ("Taxi", taxi)]:
+        yield from races("replicator flow", name, mdp)
