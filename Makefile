@@ -5,11 +5,19 @@ READY := .venv/.ready
 # The book's matrices are small: more BLAS threads only compete for the cores.
 export OMP_NUM_THREADS ?= 1
 
-.PHONY: book test refresh lint lab clean
+.PHONY: book pdf site test refresh lint lab clean
 
 book: $(READY)
 	$(BIN)/python -m booktools build
 	@echo "Open _build/html/index.html"
+
+pdf: $(READY)
+	$(BIN)/python -m booktools pdf
+	@echo "Open _build/latex/mfbook.pdf"
+
+site: $(READY)
+	$(BIN)/python -m booktools build --with-pdf
+	@echo "Publish the folder _build/html"
 
 test: $(READY)
 	$(BIN)/python -m pytest $(ARGS)

@@ -16,6 +16,11 @@ launch_buttons: # booktools.extension finds the repository, or hides the buttons
   notebook_interface: jupyterlab
   binderhub_url: https://mybinder.org
 
+latex:
+  latex_engine: xelatex
+  use_jupyterbook_latex: false # booktools.pdf.layout arranges the book
+  latex_documents: { targetname: mfbook.tex }
+
 bibtex_bibfiles: [book/references.bib]
 
 sphinx:
@@ -32,6 +37,22 @@ sphinx:
     bibtex_default_style: plain
     bibtex_reference_style: round_author_year
     html_context: { default_mode: auto }
+    numfig_secnum_depth: 0 # one run of numbers through the book, in the PDF too
+    latex_domain_indices: false
+    latex_table_style: [booktabs]
+    latex_elements:
+      papersize: a4paper
+      extraclassoptions: oneside,openany
+      pxunit: 0.585bp # so that a figure of full width fills the line
+      figure_align: H
+      fontpkg: "" # mfbook.sty chooses the fonts
+      fncychap: ""
+      makeindex: ""
+      printindex: ""
+      sphinxsetup: >-
+        hmargin=2.2cm, vmargin=2.4cm, verbatimforcewraps, pre_border-radius=0pt,
+        pre_border-width=0pt, TitleColor={gray}{0}
+    nb_mime_priority_overrides: [[latex, text/html, 30]]
     nb_execution_raise_on_error: true
     nb_merge_streams: true
     nb_render_markdown_format: myst

@@ -14,19 +14,19 @@ from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 from sphinxcontrib.bibtex.plugin import register_plugin
 
-from booktools import contents, repository, runs
+from booktools import contents, markup, repository, runs
 from booktools.citations import RoundAuthorYear
-from booktools.macros import MACROS
+from booktools.macros import BRACED
+from booktools.pdf import PDF
 from booktools.proofs import Proof
+from booktools.search import SearchWithNumbers
 from booktools.sliders import explorer_html
 from mfbook_lib.plots.explorer import CAPTIONS_MIME, FRAMES_MIME
 
 
 def configure(app: Sphinx, config: Config) -> None:
     config.html_static_path.append(str(Path(__file__).parent / "static"))
-    # Braces let a macro stand as a subscript, but would take away an operator's spacing.
-    macros = {k: v if "operatorname" in v else f"{{{v}}}" for k, v in MACROS.items()}
-    config.mathjax3_config = {"tex": {"macros": macros}}
+    config.mathjax3_config = {"tex": {"macros": BRACED}}
     options = config.html_theme_options
     options["navbar_persistent"] = []  # else a bar with a second search box tops every page
     if url := repository.github_url(contents.ROOT):
@@ -72,6 +72,14 @@ def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], t
     ]
 
 
+def offer_pdf(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    """Link to the PDF from the top of every page, if the site holds it."""
+    if (app.outdir / PDF.name).exists():
+        url = context["pathto"](PDF.name, 1)
+        button = {"type": "link", "url": url, "text": "PDF", "tooltip": "The whole book as a PDF"}
+        context["header_buttons"].insert(0, button)
+
+
 def offer_twins(app: Sphinx, error: Exception | None) -> None:
     """Make the download button give the twin, which has the macros and the captions."""
     for chapter in contents.chapters():
@@ -94,12 +102,17 @@ def setup(app: Sphinx) -> dict[str, Any]:
     register_plugin("sphinxcontrib.bibtex.style.referencing", "round_author_year", RoundAuthorYear)
     app.setup_extension("sphinx.ext.autodoc")
     app.setup_extension("sphinx_proof")
+    app.setup_extension("booktools.pdf.layout")
+    app.add_search_language(SearchWithNumbers)
     app.add_directive_to_domain("prf", "proof", Proof, override=True)
     app.add_css_file("book.css", priority=900)
     app.add_js_file("explorer.js", loading_method="defer")
+    app.add_js_file("scrolling.js", loading_method="defer")
     app.connect("config-inited", configure)
     app.connect("env-before-read-docs", supply_outputs)
     app.connect("autodoc-process-docstring", keep_symbols)
     app.connect("html-page-context", drop_thebe, priority=900)
+    app.connect("html-page-context", markup.correct)
+    app.connect("html-page-context", offer_pdf, priority=900)
     app.connect("build-finished", offer_twins)
     return {"parallel_read_safe": True}

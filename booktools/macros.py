@@ -1,4 +1,4 @@
-"""The book's TeX macros, for the site and for JupyterLab."""
+"""The book's TeX macros, for the site, the PDF and JupyterLab."""
 
 MACROS = {
     "E": r"\mathbb{E}",
@@ -17,3 +17,6 @@ MACROS = {
     "cD": r"\mathcal{D}",
     "cP": r"\mathcal{P}",
 }
+
+# Braces let a macro stand as a subscript, but would take away an operator's spacing.
+BRACED = {name: tex if "operatorname" in tex else f"{{{tex}}}" for name, tex in MACROS.items()}

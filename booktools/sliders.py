@@ -22,8 +22,9 @@ def explorer_html(explorer: dict[str, Any], folder: Path, folder_url: str) -> st
     return (
         f'<div class="mf-explorer mathjax_ignore" data-frames="{escape(json.dumps(frames))}">'
         + "".join(_slider_html(**slider) for slider in explorer["sliders"])
-        + f'<img src="{first["src"]}" width="{first["width"]}" height="{first["height"]}"'
-        f' alt="{caption}"><p aria-live="polite">{caption}</p></div>'
+        + f'<div class="mf-frame"><img src="{first["src"]}" alt="{caption}"'
+        f' width="{first["width"]}" height="{first["height"]}"></div>'
+        f'<p aria-live="polite">{caption}</p></div>'
     )
 
 

@@ -15,6 +15,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from booktools.contents import ROOT
+from booktools.pdf import typeset
 
 SAMPLE_FILES = {
     "_toc.yml": "format: jb-book\nroot: book/sample\nchapters:\n- file: book/bibliography\n",
@@ -56,9 +57,9 @@ class Project:
 
 @pytest.fixture(scope="session")
 def book():
-    """The real book, built."""
+    """The real book, built as it is published: with its PDF, if this machine can make it."""
     project = Project(ROOT)
-    project.python("booktools", "build")
+    project.python("booktools", "build", *([] if typeset.unavailable() else ["--with-pdf"]))
     return project
 
 

@@ -19,6 +19,16 @@ COVERED_NUMBERS = """() => [...document.querySelectorAll("div.math .eqno")].filt
     number.parentNode.querySelector("mjx-container").getBoundingClientRect().right
         > number.getBoundingClientRect().left
 ).map(number => number.textContent)"""
+# At full size a figure has two pixels to each of the page, and type of 15. At 72% that is 11.
+SMALL_FIGURES = """() => [...document.querySelectorAll(".cell_output img")]
+    .filter(img => img.width < 0.72 * img.naturalWidth / 2).map(img => img.alt)"""
+OWN_BYTES = """() => performance.getEntries()
+    .filter(entry => entry.decodedBodySize && !entry.name.includes("/_static/"))
+    .reduce((sum, entry) => sum + entry.decodedBodySize, 0)"""
+FRAMES_LOADED = """() => new Set(performance.getEntriesByType("resource")
+    .map(entry => entry.name).filter(name => name.includes("/_frames/"))).size"""
+LOAD_FIGURES = """() => Promise.all([...document.querySelectorAll(".cell_output img")]
+    .map(img => { img.loading = "eager"; return img.decode() }))"""
 UNFOLD = """() => {
     document.querySelectorAll("article details").forEach(details => details.open = true);
     document.querySelectorAll(".toggle-hidden .toggle-button").forEach(button => button.click());
@@ -26,7 +36,7 @@ UNFOLD = """() => {
 
 
 def dead_sliders(tab):
-    """Return the sliders that show one picture throughout, with the others where they start."""
+    """Return the sliders that show one picture under the arrow keys, with the others at rest."""
     dead = []
     for explorer in tab.locator(".mf-explorer").all():
         picture = explorer.locator("img")
@@ -34,8 +44,8 @@ def dead_sliders(tab):
             slider = label.locator("input")
             start = slider.input_value()
             seen = set()
-            for position in range(int(slider.get_attribute("max")) + 1):
-                slider.fill(str(position))
+            for key in ["Home", *["ArrowRight"] * int(slider.get_attribute("max"))]:
+                slider.press(key)
                 # A frame's file is named by a hash of its content.
                 seen.add(picture.evaluate("async img => { await img.decode(); return img.src }"))
             slider.fill(start)
@@ -45,19 +55,31 @@ def dead_sliders(tab):
 
 
 def check_page(tab, complaints):
+    assert 0 < tab.evaluate(OWN_BYTES) <= 1_000_000
+    assert tab.evaluate(FRAMES_LOADED) == tab.locator(".mf-explorer").count()
     tab.evaluate(UNFOLD)
+    tab.evaluate(LOAD_FIGURES)
     assert tab.evaluate(BROKEN_MATHS) == []
     assert dead_sliders(tab) == []
     for width in (1280, 375):
         tab.set_viewport_size({"width": width, "height": 900})
         assert tab.evaluate(COVERED_NUMBERS) == []
         assert tab.evaluate("document.documentElement.scrollWidth") <= width
+        assert tab.evaluate(SMALL_FIGURES) == []
     assert complaints == []
 
 
 @pytest.mark.parametrize("name", [*map(str, NAMES), "search.html", "genindex.html"])
 def test_page(visit, book, complaints, name):
     check_page(visit(book, name), complaints)
+
+
+@pytest.mark.parametrize(
+    ("query", "chapter"), [("Theorem 4.6", "two-timescales"), ("Theorem 4.1", "actor-converges")]
+)
+def test_a_search_for_a_theorem_of_the_paper_finds_its_chapter(visit, book, query, chapter):
+    tab = visit(book, f"search.html?q={query}")
+    expect(tab.locator(f"ul.search li:first-child > a[href*='{chapter}']")).to_be_visible()
 
 
 def test_sample_page(visit, sample, complaints):
@@ -111,6 +133,8 @@ def test_a_wide_equation_scrolls(visit, sample):
 
 
 def test_figures_have_two_pixels_for_each_on_the_page(visit, sample):
-    pictures = visit(sample, SAMPLE).locator(".cell_output img")
+    tab = visit(sample, SAMPLE)
+    tab.evaluate(LOAD_FIGURES)
+    pictures = tab.locator(".cell_output img")
     ratios = pictures.evaluate_all("all => all.map(img => img.naturalWidth / img.width)")
     assert len(ratios) == 3 and min(ratios) > 1.99

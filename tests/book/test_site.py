@@ -1,6 +1,7 @@
 """The site's build, and its links to this repository."""
 
 import subprocess
+from urllib.parse import unquote, urlsplit
 
 import pytest
 from bs4 import BeautifulSoup
@@ -16,6 +17,36 @@ def test_page_builds_and_describes_its_pictures(book, page):
     article = BeautifulSoup(book.read(built), "html.parser").article
     assert article.h1
     assert [img["src"] for img in article("img") if len(img.get("alt", "").split()) < 3] == []
+
+
+def broken_links(site):
+    """Return the links and pictures whose file, or whose anchor in it, is not in the site."""
+    paths = [*site.glob("*.html"), *site.glob("book/*.html")]
+    pages = {path: BeautifulSoup(path.read_text("utf-8"), "html.parser") for path in paths}
+    anchors = {path: {"", *(tag["id"] for tag in page(id=True))} for path, page in pages.items()}
+    broken = []
+    for path, page in pages.items():
+        for tag in page.select("[href], [src]"):
+            url = urlsplit(tag.get("href", tag.get("src")))
+            target = (path.parent / unquote(url.path)).resolve() if url.path else path
+            found = target.is_file() and unquote(url.fragment) in anchors.get(target, {""})
+            if not (url.scheme or found):
+                broken.append(f"{path.name}: {url.geturl()}")
+    return broken
+
+
+def test_no_internal_link_is_broken(book):
+    assert broken_links(contents.SITE) == []
+
+
+def test_a_missing_page_and_a_missing_anchor_are_found(tmp_path):
+    links = '<a id="a" href="#a"></a><a href="x.html#b"></a><a href="y.html"></a>'
+    (tmp_path / "x.html").write_text(links)
+    assert broken_links(tmp_path) == ["x.html: x.html#b", "x.html: y.html"]
+
+
+def test_a_site_without_the_pdf_has_no_link_to_it(sample):
+    assert "mfbook.pdf" not in sample.read(PAGE)
 
 
 def test_an_edit_to_the_library_reaches_the_next_build(scratch):
