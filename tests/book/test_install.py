@@ -1,0 +1,73 @@
+"""The library away from the checkout, with only the dependencies that it requires."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from booktools.contents import ROOT
+
+PYTHON = os.environ.get("INSTALL_PYTHON")
+EXPLORER = """
+import importlib.util
+import sys
+
+import mfbook_lib as mf
+
+assert mf.__file__.startswith(sys.prefix)
+assert not any(map(importlib.util.find_spec, ["pandas", "gymnasium", "booktools"]))
+
+def draw(fig, end=1):
+    run = mf.replicator_flow(mf.examples.chain(), times=[end / 2, end])
+    mf.plot(mf.theorems.actor_convergence(run), fig.subplots())
+    return f"Until {end}."
+
+slider, picture, caption = mf.explore(draw, end=[1, 5]).widget.children
+before = bytes(picture.value)
+slider.value = 1
+assert caption.value == "Until 5." and bytes(picture.value) != before
+"""
+
+pytestmark = pytest.mark.skipif(
+    not PYTHON, reason="it downloads packages: set INSTALL_PYTHON=python3 to run it"
+)
+
+
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    """Run the Python of a new environment, in a folder that holds nothing else."""
+    folder = tmp_path_factory.mktemp("reader")
+    subprocess.run([PYTHON, "-m", "venv", folder / "venv"], check=True)
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+
+    def python(*arguments):
+        command = [folder / "venv/bin/python", *arguments]
+        subprocess.run(command, cwd=folder, env=environment | {"MPLBACKEND": "agg"}, check=True)
+
+    return python
+
+
+@pytest.fixture
+def wheel(python, tmp_path):
+    shutil.copytree(ROOT / "mfbook_lib", tmp_path / "mfbook_lib")
+    for name in ("pyproject.toml", "LICENSE", "README.md"):
+        shutil.copy(ROOT / name, tmp_path)
+    python("-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, tmp_path)
+    return next(tmp_path.glob("*.whl"))
+
+
+@pytest.fixture
+def git_url():
+    """The last commit."""
+    return f"git+{ROOT.as_uri()}"
+
+
+@pytest.mark.parametrize("source", ["wheel", "git_url"])
+def test_the_readme_example_and_an_explorer_run(python, request, source):
+    example = re.search(r"^```python\n(.*?)^```", (ROOT / "README.md").read_text(), re.M | re.S)
+    python("-m", "pip", "uninstall", "--yes", "mfbook-lib")
+    python("-m", "pip", "install", "--no-compile", request.getfixturevalue(source))
+    python("-c", example[1])
+    python("-c", EXPLORER)
