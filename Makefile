@@ -5,7 +5,7 @@ READY := .venv/.ready
 # The book's matrices are small: more BLAS threads only compete for the cores.
 export OMP_NUM_THREADS ?= 1
 
-.PHONY: book pdf site test refresh lint lab clean
+.PHONY: book pdf site test refresh lint lab bench clean
 
 book: $(READY)
 	$(BIN)/python -m booktools build
@@ -32,6 +32,12 @@ lint: $(READY)
 
 lab: $(READY)
 	IPYTHONDIR="$(CURDIR)/.ipython" $(BIN)/jupyter lab book
+
+# The peers get an environment of their own, so that they never change the book's.
+bench:
+	test -x _build/bench/bin/pip || $(PYTHON) -m venv _build/bench
+	_build/bench/bin/pip install --quiet --disable-pip-version-check -c requirements-lock.txt -e '.[bench]'
+	_build/bench/bin/python -m benchmarks $(ARGS)
 
 clean:
 	rm -rf _build

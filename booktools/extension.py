@@ -51,7 +51,8 @@ def supply_outputs(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> N
         all_outputs = runs.current_outputs(chapter, notebook)
         frames_url = Path(os.path.relpath(contents.ROOT / "_frames", chapter.parent)).as_posix()
         for cell, outputs in zip(contents.code_cells(notebook), all_outputs, strict=True):
-            cell.outputs = outputs
+            # What a figure's cell prints makes sense only after the figure.
+            cell.outputs = sorted(outputs, key=lambda out: "image/png" not in out.get("data", {}))
             for data in (out.data for out in outputs if FRAMES_MIME in out.get("data", {})):
                 del data[CAPTIONS_MIME]
                 explorer = data.pop(FRAMES_MIME)
