@@ -5,7 +5,6 @@ The flux keeps mass and positivity, makes J increase exactly, and vanishes at th
 
 import numpy as np
 from scipy import sparse
-from scipy.special import exprel
 
 from ..inputs import Array
 from ..masses import softmax
@@ -43,7 +42,8 @@ class FiniteVolumes:
         potential = self.potential(self.coefficients(masses))
         i, j = self.grid.edges
         rise = potential[j] - potential[i]
-        up = self.hop_rate / exprel(rise)
+        rise[rise == 0] = 1e-300  # so that z/(eᶻ − 1) is 1 there
+        up = self.hop_rate * rise / np.expm1(np.minimum(rise, 700))
         return up, up + self.hop_rate * rise, rise
 
     def field(self, t: float, masses: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.integrate import BDF, DOP853, LSODA
+from scipy.integrate import BDF, LSODA, RK45
 from scipy.interpolate import make_interp_spline
 
 from .. import inputs
@@ -18,7 +18,7 @@ from ..measures.grids import MAX_CELLS
 from .finite_volumes import FiniteVolumes
 from .objective import LangevinProblem
 
-TOLERANCE = 1e-7
+TOLERANCE = 1e-7  # tight enough to follow W₂ to the limit over five decades
 POLICY_TOLERANCE = 1e-4
 
 
@@ -48,7 +48,7 @@ class FokkerPlanckRun:
             return np.array([[volumes.dissipation(masses)] for masses in stack])
 
         return _solve(
-            volumes, self.initial_density.masses.ravel(), self.times, integrand
+            volumes, self.initial_density.masses.ravel(), self.times, TOLERANCE, integrand
         ).integrals[:, 0]
 
     def __repr__(self) -> str:
@@ -59,14 +59,15 @@ def _solve(
     volumes: FiniteVolumes,
     masses: Array,
     times: Array,
+    tolerance: float,
     integrand: Callable[[Array], Array] | None = None,
 ) -> Solution:
-    options: dict[str, Any] = {"rtol": TOLERANCE, "atol": TOLERANCE / len(masses)}
+    options: dict[str, Any] = {"rtol": tolerance, "atol": tolerance / len(masses)}
     if volumes.grid.dimension == 1:
         method = scipy_method(LSODA, volumes.field, jac=volumes.band, lband=1, uband=1, **options)
     else:  # in the plane an implicit step is dear, so first count what explicit ones would cost
-        steps = -2 * volumes.generator(0, masses).diagonal().min() * times[-1] / 6
-        solver, extra = (DOP853, {}) if steps < 200 else (BDF, {"jac": volumes.generator})
+        steps = -2 * volumes.generator(0, masses).diagonal().min() * times[-1] / 3
+        solver, extra = (RK45, {}) if steps < 400 else (BDF, {"jac": volumes.generator})
         method = scipy_method(solver, volumes.field, **extra, **options)
     return integrate(method, masses, times, lambda t, state: state.copy(), integrand=integrand)
 
@@ -90,14 +91,14 @@ def _regrid(density: Density, grid: Grid) -> Array:
 def _extrapolate(problem: LangevinProblem, density: Density, times: Array, logits: Array) -> Array:
     """Return the logits at Δ = 0, given those on the density's own grid.
 
-    Their error is a series in Δ². We solve on two coarser grids too, and add finer ones until a
+    Their error is a series in Δ². We solve on coarser grids too, and add finer ones until a
     line through the two finest and a parabola through the three finest give the same policy.
     """
     grid, found = density.grid, {density.grid.cells: logits}
 
     def add(cells: int) -> None:
         volumes = FiniteVolumes(problem, Grid(grid.bound, cells, grid.dimension))
-        solution = _solve(volumes, _regrid(density, volumes.grid), times)
+        solution = _solve(volumes, _regrid(density, volumes.grid), times, POLICY_TOLERANCE / 30)
         found[cells] = np.array([volumes.logits(masses) for masses in solution.outputs])
 
     def limit(count: int) -> Array:
@@ -106,6 +107,8 @@ def _extrapolate(problem: LangevinProblem, density: Density, times: Array, logit
         return make_interp_spline(squares, [found[cells] for cells in finest], k=count - 1)(0.0)
 
     add(grid.cells // 2)
+    if np.abs(problem.policy(limit(2)) - problem.policy(logits)).max() <= 5 * POLICY_TOLERANCE:
+        return limit(2)  # the first term of the series is so small that the second cannot matter
     add(3 * grid.cells // 4)
     while np.abs(problem.policy(limit(3)) - problem.policy(limit(2))).max() > POLICY_TOLERANCE:
         if (cells := 3 * max(found) // 2) ** grid.dimension > MAX_CELLS:
@@ -131,7 +134,7 @@ def fokker_planck_flow(
     if grid.cells < 16:
         raise ValueError(f"density needs a grid of at least 16 cells a side, not {grid.cells}")
     fine = FiniteVolumes(problem, grid)
-    solution = _solve(fine, density.masses.ravel(), times)
+    solution = _solve(fine, density.masses.ravel(), times, TOLERANCE)
     if fine.leaks(solution.state):
         raise ValueError(f"density: the flow presses on the grid's bound, {grid.bound:g}; widen it")
     logits = _extrapolate(

@@ -52,7 +52,7 @@ def explicit_or_stiff(
         patience, first_step = PATIENCE, None
         while now < end:
             explicit = scipy_method(
-                DOP853, field, atol=tolerance / 100, rtol=1e-11, first_step=first_step
+                DOP853, field, atol=tolerance / 20, rtol=1e-11, first_step=first_step
             )
             size = 0.0
             for taken, (later, path) in enumerate(explicit(now, state, end)):
