@@ -13,6 +13,7 @@ Array = NDArray[Any]  # of floats; NumPy's own annotations often lose the exact 
 
 # Wide enough for probabilities that were once stored as float32.
 SUM_TOLERANCE = 1e-6
+ROUNDING = 1e-12  # a probability such as 1 − 0.9 − 0.1 may be this far below zero
 
 
 def array(
@@ -51,9 +52,11 @@ def probabilities(
         place = ", ".join(f"{row} {rows[row][i]!r}" for row, i in zip(rows, index, strict=True))
         return index, f"{name} at {place}" if rows else name
 
-    if (result < 0).any():
-        index, where = first(result < 0)
+    if (least := result.min()) < -ROUNDING:
+        index, where = first(result < -ROUNDING)
         raise ValueError(f"{where} has a negative probability, {result[index].min():.7g}")
+    if least < 0:
+        result = array(name, result.clip(0))
     sums = np.asarray(result.sum(axis=tuple(range(len(rows), result.ndim))))
     if (wrong := np.abs(sums - 1) > SUM_TOLERANCE).any():
         index, where = first(wrong)

@@ -52,7 +52,7 @@ def _numbers(column: Any, least: float) -> Array:
 
     values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float)
     for row in np.flatnonzero(~(np.isfinite(values) & (values >= least)))[:1]:
-        wanted = "a number from 0 to 1" if least == 0 else "a finite number"
+        wanted = "a number from 0 to 1" if np.isfinite(least) else "a finite number"
         raise ValueError(
             f"frame has {column.name} {column.iloc[row]!r} in row {column.index[row]}, not {wanted}"
         )
@@ -98,7 +98,10 @@ class _Labels:
 def read_table(frame: Any, terminal: Any, initial: Any) -> dict[str, Any]:
     """Return the arguments of `MDP`, all but the discount."""
     table = _columns(frame)
-    chances, rewards = _numbers(table["probability"], 0), _numbers(table["reward"], -np.inf)
+    chances, rewards = (
+        _numbers(table["probability"], -inputs.ROUNDING),
+        _numbers(table["reward"], -np.inf),
+    )
     states, actions = _Labels(table["state"], table["next_state"]), _Labels(table["action"])
     shape = (len(states.labels), len(actions.labels))
     check_size("frame", *shape)

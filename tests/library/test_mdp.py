@@ -159,3 +159,9 @@ def test_states_with_two_coordinates():
     assert mdp.states[1] == (0, np.pi / 2)
     with pytest.raises(ValueError, match=r"s\[\.\.\., 0\]"):
         torus(lambda s, a: s[0, 0, 0] + a)
+
+
+def test_a_probability_that_is_negative_by_rounding_is_zero():
+    row = [0.9, 0.1, 1 - 0.9 - 0.1]
+    assert row[2] < 0
+    assert mf.MDP([[row]] * 3, np.ones((3, 1)), 0.5).transitions[0, 0].tolist() == [0.9, 0.1, 0]
