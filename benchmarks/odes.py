@@ -13,7 +13,9 @@ import diffrax
 import gymnasium
 import jax
 import jax.numpy as jnp
+import lineax
 import numpy as np
+import optimistix
 from scipy.integrate import solve_ivp
 
 import mfbook_lib as mf
@@ -71,6 +73,14 @@ def equations(xp: Any, mdp: Any, critic: Any, eta: float) -> tuple[Callable[...,
     return coupled, xp.concatenate([xp.zeros(first.size), log_reference])
 
 
+def newton_krylov(tolerance: Any) -> Any:
+    """Return an implicit solver that never forms the Jacobian. A dense one is far slower."""
+    gmres = lineax.GMRES(1e-3, 1e-9, restart=8)
+    return diffrax.Kvaerno3(
+        root_finder=optimistix.Newton(tolerance, tolerance, linear_solver=gmres)
+    )
+
+
 def races(group: str, case: str, mdp: Any, critic: Any = None, eta: float = 0.0) -> Iterator[Race]:
     stiff, pairs = group == "stiff actor-critic", mdp.rewards.size
     job = partial(mf.replicator_flow, mdp, TIMES)
@@ -78,15 +88,20 @@ def races(group: str, case: str, mdp: Any, critic: Any = None, eta: float = 0.0)
         job = partial(mf.actor_critic_flow, mdp, critic, TIMES, timescale=eta)
     (field, start), (jax_field, jax_start) = (equations(xp, mdp, critic, eta) for xp in (np, jnp))
 
-    def compiled(solver: Any) -> Callable[[float], Any]:
+    def compiled(solver: Callable[[Any], Any]) -> Callable[[float], Any]:
+        implicit = solver is newton_krylov
+        gains = (
+            {} if implicit else {"pcoeff": 0.3, "icoeff": 0.4}
+        )  # steadier at the stability limit
+
         @jax.jit
         def solve(tolerance: Any) -> Any:
-            control = diffrax.PIDController(tolerance, tolerance, pcoeff=0.3, icoeff=0.4)
             return diffrax.diffeqsolve(
-                diffrax.ODETerm(jax_field), solver, 0.0, TIMES[-1], None, jax_start,
+                diffrax.ODETerm(jax_field), solver(tolerance), 0.0, TIMES[-1],
+                1e-5 if implicit else None, jax_start,
                 saveat=diffrax.SaveAt(ts=TIMES, fn=lambda t, y, _: y[-pairs:]),
-                stepsize_controller=control,
-                max_steps=2**22, throw=False, adjoint=diffrax.ForwardMode(),
+                stepsize_controller=diffrax.PIDController(tolerance, tolerance, **gains),
+                max_steps=3000 if implicit else 2**20, throw=False, adjoint=diffrax.ForwardMode(),
             ).ys  # fmt: skip
 
         return lambda tolerance: np.asarray(solve(tolerance))
@@ -94,9 +109,12 @@ def races(group: str, case: str, mdp: Any, critic: Any = None, eta: float = 0.0)
     def policies(logits: Any) -> Any:
         return softmax(np, logits.reshape(-1, *mdp.shape))
 
-    truth = policies(
-        compiled(diffrax.Bosh3() if stiff else diffrax.Tsit5())(1e-8 if stiff else 1e-10)
-    )
+    solvers = {"Bosh3": lambda _: diffrax.Bosh3(), "Tsit5": lambda _: diffrax.Tsit5()}
+    if stiff:
+        solvers = {"Kvaerno3 with GMRES": newton_krylov}
+        if eta * critic.width < 2e6:  # beyond this an explicit solver is far behind
+            solvers["Heun"] = lambda _: diffrax.Heun()
+    truth = policies(compiled(newton_krylov)(1e-7) if stiff else compiled(solvers["Tsit5"])(1e-10))
 
     def error(logits: Any) -> float:
         return np.abs(policies(logits) - truth).max()
@@ -105,12 +123,9 @@ def races(group: str, case: str, mdp: Any, critic: Any = None, eta: float = 0.0)
     race = partial(Race, group, case, accuracy=ACCURACY, ours=ours)
     warm: list[Trial] = []
     cold: list[Trial] = []
-    for solver in (
-        [diffrax.Heun(), diffrax.Bosh3()] if stiff else [diffrax.Bosh3(), diffrax.Tsit5()]
-    ):
+    for name, solver in solvers.items():
         solve = compiled(solver)
         first_call = clock(partial(solve, TOLERANCES[0]))[0]
-        name = type(solver).__name__
         trials = ladder(
             ((f"{name}, {tol:.0e}", partial(solve, tol)) for tol in TOLERANCES), error, ACCURACY
         )

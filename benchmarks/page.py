@@ -41,8 +41,10 @@ def row(race: Race) -> str:
 
 def _figure(groups: dict[str, list[Race]]) -> None:
     use_style()
-    shown = [races for races in groups.values() if len(races[0].trials) > 2]
-    figure, axes = plt.subplots(2, 3, figsize=(11, 6))
+    shown = [
+        races for races in groups.values() if races[0].accuracy >= 1e-4 and races[0].trials[0].name
+    ]
+    figure, axes = plt.subplots(2, 3, figsize=(11, 7))
     for ax in axes.flat[len(shown) :]:
         ax.axis("off")
     for ax, races in zip(axes.flat, shown, strict=False):
@@ -63,7 +65,9 @@ def _figure(groups: dict[str, list[Race]]) -> None:
         ax.axhline(first[0].accuracy, color=COLOURS["guide"], lw=1)
         ax.set(xlabel="seconds", ylabel="error", title=f"{first[0].group}\n{first[0].case}")
         ax.minorticks_off()
-        ax.legend(fontsize=8)
+        ax.legend(
+            fontsize=8, frameon=True, loc="upper center", bbox_to_anchor=(0.5, -0.25), ncols=2
+        )
     figure.savefig(DOCS / "speed.png")
 
 
