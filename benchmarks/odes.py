@@ -73,9 +73,9 @@ def equations(xp: Any, mdp: Any, critic: Any, eta: float) -> tuple[Callable[...,
     return coupled, xp.concatenate([xp.zeros(first.size), log_reference])
 
 
-def newton_krylov(tolerance: Any) -> Any:
+def newton_krylov(rank: int, tolerance: Any) -> Any:
     """Return an implicit solver that never forms the Jacobian. A dense one is far slower."""
-    gmres = lineax.GMRES(1e-3, 1e-9, restart=8)
+    gmres = lineax.GMRES(1e-3, 1e-9, restart=rank + 2, max_steps=15)
     return diffrax.Kvaerno3(
         root_finder=optimistix.Newton(tolerance, tolerance, linear_solver=gmres)
     )
@@ -88,8 +88,10 @@ def races(group: str, case: str, mdp: Any, critic: Any = None, eta: float = 0.0)
         job = partial(mf.actor_critic_flow, mdp, critic, TIMES, timescale=eta)
     (field, start), (jax_field, jax_start) = (equations(xp, mdp, critic, eta) for xp in (np, jnp))
 
+    implicit_solver = partial(newton_krylov, pairs)
+
     def compiled(solver: Callable[[Any], Any]) -> Callable[[float], Any]:
-        implicit = solver is newton_krylov
+        implicit = solver is implicit_solver
         gains = (
             {} if implicit else {"pcoeff": 0.3, "icoeff": 0.4}
         )  # steadier at the stability limit
@@ -111,10 +113,12 @@ def races(group: str, case: str, mdp: Any, critic: Any = None, eta: float = 0.0)
 
     solvers = {"Bosh3": lambda _: diffrax.Bosh3(), "Tsit5": lambda _: diffrax.Tsit5()}
     if stiff:
-        solvers = {"Kvaerno3 with GMRES": newton_krylov}
+        solvers = {"Kvaerno3 with GMRES": implicit_solver}
         if eta * critic.width < 2e6:  # beyond this an explicit solver is far behind
             solvers["Heun"] = lambda _: diffrax.Heun()
-    truth = policies(compiled(newton_krylov)(1e-7) if stiff else compiled(solvers["Tsit5"])(1e-10))
+    truth = policies(
+        compiled(implicit_solver)(1e-7) if stiff else compiled(solvers["Tsit5"])(1e-10)
+    )
 
     def error(logits: Any) -> float:
         return np.abs(policies(logits) - truth).max()
