@@ -48,7 +48,7 @@ def _shark(drift: Any, theta: Any, step: float, pull: float, noise: float, draws
 
 def _particle_races(noise: float, horizon: float) -> Iterator[Race]:
     problem = mf.examples.slope(noise)
-    outputs, pull = problem.neuron.outputs, problem.diffusion * problem.confinement
+    outputs, pull = problem.neuron.outputs, problem.pull
     start = mf.Density.gaussian(problem.grid(), -1, 0.3)
     truth = _moments(*carry_law(problem, mf.exponential_heun, -1, horizon / 1500, 1500))
     cloud = start.sample(WIDTH, seed=0)[:, 0]
@@ -146,7 +146,7 @@ class _Slope(pde.PDEBase):
             axis=1
         )
         drift = (1 - self.active**2) @ (weights[:, None] * self.features)
-        drift -= problem.diffusion * problem.confinement * self.points
+        drift -= problem.pull * self.points
         flux = np.ascontiguousarray(np.moveaxis(drift, -1, 0) * state.data)
         return pde.ScalarField(
             state.grid, problem.diffusion * self.laplace(state.data) - self.divergence(flux)

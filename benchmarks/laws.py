@@ -21,7 +21,7 @@ def carry_law(
     draws = np.array(list(itertools.product(z, repeat=normals)))
     chances = np.prod(list(itertools.product(chances / chances.sum(), repeat=normals)), axis=1)
     nodes, neuron = np.linspace(-7, 7, NODES) / problem.confinement**0.5, problem.neuron
-    masses, pull = softmax(-((nodes - mean) ** 2) / 0.18), problem.diffusion * problem.confinement
+    masses, pull = softmax(-((nodes - mean) ** 2) / 0.18), problem.pull
     start, draws = np.repeat(nodes, len(draws))[:, None], np.tile(draws, (NODES, 1))
 
     def drift(x: Any) -> Any:

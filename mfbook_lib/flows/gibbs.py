@@ -100,7 +100,7 @@ def _gap(volumes: FiniteVolumes, masses: Array) -> float:
     right = root[:, None] * (volumes.activations - masses @ volumes.activations)
     left = frozen @ right @ _curvature(volumes, masses)
     floor = max(0.0, np.linalg.eigvals(right.T @ left).real.max())
-    floor += volumes.problem.diffusion * volumes.problem.confinement / 10
+    floor += volumes.problem.pull / 10
     factors = splu(frozen + floor * sparse.eye_array(len(masses), format="csc"))
     lifted = factors.solve(left)
     lifted = lifted @ np.linalg.inv(np.eye(left.shape[1]) - right.T @ lifted)

@@ -114,10 +114,9 @@ def langevin_flow(
         dissipated = _without_noise(problem, first, times, observe)
     else:
         step = default_step(problem) if step is None else inputs.positive("step", step)
-        pull = problem.diffusion * problem.confinement
 
         def advance(cloud: Array, size: float, draws: Array) -> Array:
-            return scheme(problem.drift, cloud, size, pull, problem.noise, draws)
+            return scheme(problem.drift, cloud, size, problem.pull, problem.noise, draws)
 
         for cloud in simulate(
             advance, first, times, step, lambda: rng.standard_normal(first.shape)

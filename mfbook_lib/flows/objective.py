@@ -32,6 +32,7 @@ class LangevinProblem(SoftmaxValue):
         self.noise = inputs.number("noise", noise)
         self.confinement = inputs.positive("confinement", confinement)
         self.diffusion = self.noise**2 / 2
+        self.pull = self.diffusion * self.confinement  # the rate at which the prior draws θ to 0
 
     def __repr__(self) -> str:
         return (

@@ -99,9 +99,8 @@ def noisy_gradient_ascent(
 
     def update(state: Array, k: int) -> Array:
         draws = brownian.standard_normal((substeps, *state.shape)).sum(axis=0) / substeps**0.5
-        pull = problem.diffusion * problem.confinement
         return euler_maruyama(
-            lambda x: problem.drift(x, gradient), state, step, pull, problem.noise, draws
+            lambda x: problem.drift(x, gradient), state, step, problem.pull, problem.noise, draws
         )
 
     neuron = problem.neuron

@@ -8,7 +8,7 @@ from ..inputs import Array
 from ..masses import log, softmax
 from ..mdp import MDP
 from ..mdp.values import advantage, policy_values
-from ..measures import best_matching, paired_distance
+from ..measures import best_matching, paired_distance, wasserstein
 from ..networks import Critic
 from .check import Assumption, Check
 from .representation import Representation
@@ -53,9 +53,6 @@ def critic_dissipation(run: ActorCriticRun, representation: Representation) -> C
     def target(policy: Array) -> Array:
         return nearest_critic(mdp, first, policy_values(mdp, policy).q).particles
 
-    def distance(x: Array, y: Array) -> float:
-        return alpha * paired_distance(x, y[best_matching(x, y)])
-
     rows = []
     for cloud, policy, q in zip(run.clouds(), run.policies, run.q, strict=True):
         force = weights(policy) * td_error(mdp, policy, q)
@@ -73,11 +70,11 @@ def critic_dissipation(run: ActorCriticRun, representation: Representation) -> C
                 -(alpha**2) * np.vdot(cloud - goal[order], velocity) / (first.width * eta),
                 np.vdot(force, q - policy_values(mdp, policy).q),
                 alpha * paired_distance(cloud, goal[order]),
-                distance(cloud, first.particles),
-                distance(goal, first.particles),
+                alpha * wasserstein(goal, first.particles),
             )
         )
-    fall, dissipation, to_goal, travelled, goal_distance = np.array(rows).T
+    fall, dissipation, to_goal, goal_distance = np.array(rows).T
+    travelled = run.distances()
     lipschitz, b_r = representation.lipschitz(first.amplitude), representation.reward_bound
     slack = 2 * alpha**0.5 / eta * lipschitz * b1 * travelled * to_goal
     slack += b2 / alpha * (4 * b1 * np.maximum(travelled, goal_distance) + b_r) * to_goal**2

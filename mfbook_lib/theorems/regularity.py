@@ -44,7 +44,7 @@ def langevin_constants(problem: LangevinProblem) -> LangevinConstants:
     q = float(np.ptp(mdp.rewards[mdp.reference > 0])) / 2 * horizon + tau * q1
     c2 = q * f2 * horizon
     lipschitz = f1**2 * ((2 / 3**0.5 + 2 * gamma * horizon) * q + tau) * horizon
-    rate = problem.diffusion * problem.confinement - c2 - lipschitz
+    rate = problem.pull - c2 - lipschitz
     least_noise = (2 * (c2 + lipschitz) / problem.confinement) ** 0.5
     return LangevinConstants(q * f1 * horizon, c2, lipschitz, q1 * f1 * horizon, rate, least_noise)
 
