@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_softmax
 
 from .. import inputs
 from ..inputs import Array
-from ..masses import log, softmax
+from ..masses import log, normalise, softmax
 from ..mdp import MDP, Values, solve
 
 
@@ -56,11 +55,11 @@ class Actor:
         self.initial_policy = mdp.as_policy(policy, name)
         self.base = mdp.as_pair_law(base, "base")
         self.optimum = solve(mdp)
-        self._first_logits = log(self.initial_policy)
+        self.first_logits = log(self.initial_policy)
 
     def policy(self, shift: Array) -> Array:
         """Return π_t from the state."""
-        return softmax(self._first_logits + shift)
+        return softmax(self.first_logits + shift)
 
     def measure(self, truth: Values, q: Array) -> Array:
         """Return the gap, the critic's error and its square: the three things averaged in time."""
@@ -78,15 +77,16 @@ class Actor:
         means = np.divide(
             integrals.clip(0), times[:, None], out=now.copy(), where=times[:, None] > 0
         )
-        log_policies = log_softmax(self._first_logits + np.asarray(shifts), axis=-1)
+        logits = self.first_logits + np.asarray(shifts)
+        policies, totals = normalise(logits)
         return {
             "mdp": self.mdp,
             "initial_policy": self.initial_policy,
             "base": self.base,
             "optimum": self.optimum,
             "times": times,
-            "log_policies": log_policies,
-            "policies": np.exp(log_policies),
+            "log_policies": logits - totals,
+            "policies": policies,
             "q": np.asarray(q),
             "gaps": now[:, 0],
             "critic_errors": now[:, 1],

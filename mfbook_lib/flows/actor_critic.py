@@ -1,23 +1,29 @@
 """The Wasserstein semigradient flow, for a fixed policy and coupled to the actor."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.integrate import DOP853
 
 from .. import inputs
 from ..inputs import Array
-from ..integrate import explicit_or_stiff, integrate
+from ..integrate import explicit_or_stiff, integrate, radau_method, scipy_method
+from ..integrate.driver import Method
 from ..mdp import MDP
 from ..mdp.values import policy_values
 from ..measures import wasserstein
 from ..networks import Critic
 from .actor import Actor, ActorRun
+from .newton import newton
 from .restart import Restart
 from .semigradient import Semigradient, Weighting
 
 MAX_PAIRS = 4000
-TOLERANCE = 1e-5
+MANY_PAIRS = 300  # beyond this, explicit steps can be the cheaper ones
+TOLERANCE = 3e-3  # for a polynomial's last term; its error is a hundred times less
+EXPLICIT_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,20 +97,28 @@ def td_flow(
     return _run(actor, critic, times, timescale, restart_at, weighting, keep_particles, False)
 
 
-def _tolerance(system: Semigradient, critic: Critic) -> Array:
-    """Return the error that one step may make in each entry of the state."""
-    mdp, moving = system.mdp, critic.particles.size
-    size = max(np.abs(mdp.rewards).max(), (1 - mdp.discount) * np.abs(critic.q(mdp)).max())
-    size = max(size, 1e-10 * system.gain)  # Q is rounded at a fraction of αB_β
-    # A slow critic remembers the solver's errors and feeds them to the actor, while a fast one
-    # forgets them. But a very fast one lags by only 1/speed, which those errors must not hide.
+def _method(system: Semigradient, size: float) -> Method:
+    """Return collocation, mixed with explicit steps if there are many pairs. `size` is a reward's."""
+    mdp, pairs, width = system.mdp, len(system.x), len(system.first)
+    # In these units the length of an error is a mean over particles plus a sum over logits, so
+    # that width does not dilute the actor's error.
+    units = np.repeat([size * width**0.5, 0.2], [system.first.size, pairs])
+    # What Newton's method leaves undone matters at both extremes. A slow critic remembers it and
+    # feeds it to the actor. A fast one lags the truth by only 1/speed, which it must not hide.
     speed = system.rate / size
-    slowest = speed * (1 - mdp.discount) / mdp.rewards.size
-    factor = min(np.clip(slowest / 100, 0.5, 5), max(1, 1e5 / speed))
-    # The solvers control a root mean square over the state. These weights make it a mean over
-    # particles plus a sum over logits, so that width does not dilute the actor's error.
-    weights = np.repeat([size * critic.width**0.5, 1.0], [moving, mdp.rewards.size])
-    return factor * TOLERANCE * weights / len(weights) ** 0.5
+    share = max(0.01 * min(1, speed * (1 - mdp.discount) / pairs, 3e4 / speed), 1e-5)
+    tolerance = TOLERANCE * units
+    stiff = partial(radau_method, partial(newton, system), lambda *_: tolerance, share)
+    if pairs <= MANY_PAIRS:
+        return stiff(min(10 / system.rate, 1 / size))
+
+    def explicit(first_step: float | None) -> Method:
+        atol = EXPLICIT_TOLERANCE * units / len(units) ** 0.5
+        return scipy_method(DOP853, system.field, atol=atol, rtol=1e-11, first_step=first_step)
+
+    # A stiff step also factors matrices. An activation costs as much as its inputs and 30 more.
+    cost = 3 + pairs**2 / (6 * width * (system.x.shape[1] + 30))
+    return explicit_or_stiff(explicit, stiff, cost)
 
 
 def _run(
@@ -126,28 +140,31 @@ def _run(
         restart_at = inputs.positive("restart_at", restart_at)
         restart = Restart(system, critic.scale, restart_at)
 
-    def measure(states: Array) -> Array:
-        _, q, policy = system.read(states)
-        return actor.measure(policy_values(actor.mdp, policy), q)
+    def measure(q: Array, shifts: Array) -> Array:
+        return actor.measure(policy_values(actor.mdp, actor.policy(shifts)), q)
+
+    def integrand(states: Array) -> Array:
+        return measure(*system.read(states)[1:])
 
     def observe(t: float, state: Array) -> tuple[Array, ...]:
-        _, q, policy = system.read(state)
-        particles = system.particles(state) if keep_particles else np.empty(0)
-        measured = actor.measure(policy_values(actor.mdp, policy), q)
-        return system.split(state)[1].copy(), q, measured, particles
+        _, q, shift = system.read(state)
+        return shift.copy(), q, system.particles(state) if keep_particles else np.empty(0)
 
-    moving, pairs = critic.particles.size, actor.mdp.rewards.size
-    # A stiff step also builds and factors a matrix with a row for each pair.
-    cost = 0.5 + pairs / 400 + pairs**2 / (4000 * critic.width)
-    method = explicit_or_stiff(
-        system.field, system.linearise, _tolerance(system, critic), cost=cost
-    )
+    mdp = actor.mdp
+    size = max(np.abs(mdp.rewards).max(), (1 - mdp.discount) * np.abs(critic.q(mdp)).max())
+    size = max(size, 1e-10 * system.gain)  # Q is rounded at a fraction of αB_β
     solution = integrate(
-        method, np.zeros(moving + pairs), times, observe, integrand=measure, event=restart
+        _method(system, size),
+        np.zeros(critic.particles.size + mdp.rewards.size),
+        times,
+        observe,
+        integrand=integrand,
+        negligible=1e-5 * size,
+        event=restart,
     )
-    shifts, q, measured, particles = map(np.array, zip(*solution.outputs, strict=True))
+    shifts, q, particles = map(np.array, zip(*solution.outputs, strict=True))
     return ActorCriticRun(
-        **actor.record(times, shifts, q, measured, solution.integrals),
+        **actor.record(times, shifts, q, measure(q, shifts), solution.integrals),
         initial_critic=critic,
         timescale=timescale,
         restart_at=restart_at,

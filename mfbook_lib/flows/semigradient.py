@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg.lapack import dgetrf, dgetrs
 
 from ..inputs import Array
 from ..mdp import MDP
@@ -21,10 +20,14 @@ def weighting_rule(mdp: MDP, base: Array, weighting: Weighting | None) -> Callab
     """Return the map π ↦ Φ^π. By default it is the visitation measure from φ^π, as in (4.8)."""
     if weighting is None:
         return lambda policy: pair_visitation(mdp, policy, evaluation_law(base, policy))
-    if callable(weighting):
-        return lambda policy: mdp.as_pair_law(weighting(policy.copy()), "weighting(policy)")
-    fixed = mdp.as_pair_law(weighting, "weighting")
-    return lambda policy: fixed
+    if not callable(weighting):
+        fixed = mdp.as_pair_law(weighting, "weighting")
+        return lambda policy: np.broadcast_to(fixed, policy.shape)
+
+    def checked(policy: Array) -> Array:
+        return mdp.as_pair_law(weighting(policy.copy()), "weighting(policy)")
+
+    return np.vectorize(checked, signature="(s,a)->(s,a)")
 
 
 def td_error(mdp: MDP, policy: Array, q: Array) -> Array:
@@ -65,49 +68,22 @@ class Semigradient:
         """Return θ."""
         return self.first + self.split(state)[0] / self.gain
 
+    def tangent(self, state: Array) -> Tangent:
+        """Return the mean neuron and its derivative."""
+        return Tangent(self.particles(state), self.x)
+
     def read(self, state: Array) -> tuple[Tangent, Array, Array]:
-        """Return the network's derivative, its Q[s, a], and the policy."""
-        moves, shift = self.split(state)
-        tangent = Tangent(self.first + moves / self.gain, self.x)
-        return tangent, self.gain * tangent.value.reshape(shift.shape), self.actor.policy(shift)
+        """Return the tangent, the critic's Q[s, a], and the actor's state."""
+        tangent, shift = self.tangent(state), self.split(state)[1]
+        return tangent, self.gain * tangent.value.reshape(shift.shape), shift
+
+    def force(self, weights: Array, policy: Array, q: Array) -> Array:
+        """Return −ηB_β²Φδ, with the pairs along one axis. The particles' velocity is its pull."""
+        return (-self.rate * weights * td_error(self.mdp, policy, q)).reshape(*q.shape[:-2], -1)
 
     def field(self, t: float, state: Array) -> Array:
         """Return the velocity: θ̇ = −(η/α) Σₓ Φ(x) δ(x) ∇f(θ, x), and d(log π)/dt = A."""
-        tangent, q, policy = self.read(state)
-        force = -self.rate * self.weights(policy) * td_error(self.mdp, policy, q)
-        actor = self.actor_speed * advantage(policy, q)
-        return np.concatenate([tangent.pull(force.ravel()).T.ravel(), actor.ravel()])
-
-    def linearise(self, state: Array) -> Callable[[float], Callable[[Array], Array]]:
-        """Return c ↦ (v ↦ (I − cJ)⁻¹v), where J is the stiff part of the Jacobian.
-
-        The particles interact only through Q. So the system is solved for the change in Q, one
-        unknown for each pair, and the particles' and the actor's changes follow from that.
-        """
-        mdp, pairs = self.mdp, self.mdp.rewards.size
-        tangent, q, policy = self.read(state)
-        kernel, weights = tangent.kernel(), self.rate * self.weights(policy).ravel()
-        forward = mdp.discount * weights[:, None] * mdp.transitions.reshape(pairs, -1)
-        kernel_forward = kernel @ forward
-        sensitivity = self.actor_speed * policy * advantage(policy, q)  # of Σ_a πQ to the logits
-
-        def solver_for(c: float) -> Callable[[Array], Array]:
-            onward = policy + c * sensitivity
-            matrix = c * (
-                kernel * weights - (kernel_forward[..., None] * onward).reshape(pairs, -1)
-            )
-            matrix.flat[:: pairs + 1] += 1
-            factors = dgetrf(matrix)[:2]
-
-            def solve(vector: Array) -> Array:
-                moves, logits = self.split(vector)
-                direct = np.vecdot(sensitivity, logits)
-                change = dgetrs(*factors, tangent.push(moves) + c * (kernel_forward @ direct))[0]
-                table = change.reshape(mdp.shape)
-                force = c * (forward @ (direct + np.vecdot(onward, table)) - weights * change)
-                logits = logits + c * self.actor_speed * advantage(policy, table)
-                return np.concatenate([(moves + tangent.pull(force)).T.ravel(), logits.ravel()])
-
-            return solve
-
-        return solver_for
+        tangent, q, shift = self.read(state)
+        policy = self.actor.policy(shift)
+        moves = tangent.pull(self.force(self.weights(policy), policy, q))
+        return np.concatenate([moves.T.ravel(), self.actor_speed * advantage(policy, q).ravel()])

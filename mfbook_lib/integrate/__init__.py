@@ -2,6 +2,7 @@
 
 from .driver import Event, Solution, integrate
 from .methods import explicit_or_stiff, scipy_method
+from .radau import radau_method
 from .sde import Scheme, euler_maruyama, exponential_heun
 from .steps import iterate, simulate
 
@@ -14,6 +15,7 @@ __all__ = [
     "exponential_heun",
     "integrate",
     "iterate",
+    "radau_method",
     "scipy_method",
     "simulate",
 ]

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..inputs import Array
+from .quadrature import running_integrals
 
 Path = Callable[[Any], Array]  # from a time to a state, or from times to a stack of states
 Step = tuple[float, Path]  # the end of a step, and the solution over it
@@ -17,8 +18,6 @@ Method = Callable[[float, Array, float], Iterator[Step]]  # (start, state, end) 
 
 MAX_STEPS = 1_000_000
 MAX_EVENTS = 10_000
-
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(3)
 
 
 class Event(Protocol):
@@ -51,32 +50,30 @@ def integrate(
     observe: Callable[[float, Array], Any],
     *,
     integrand: Callable[[Array], Array] | None = None,
+    negligible: float = 0.0,
     event: Event | None = None,
 ) -> Solution:
     """Solve from time 0 to the last of `times`, and call `observe(t, state)` at each of them.
 
-    `integrand` maps a stack of states to a stack of rows. It is integrated by Gauss's rule on the
-    solver's own steps, which resolve layers that the output times would miss.
+    `integrand` maps a stack of states to a stack of rows. It is integrated on the solver's own
+    steps, which resolve layers that the output times would miss. Below `negligible` it is
+    rounding noise.
     """
     now, steps, event_times = 0.0, 0, []
     total = np.zeros_like(integrand(state[None])[0]) if integrand else np.zeros(0)
     outputs = [observe(0.0, state) for t in times if t == 0]
-    integrals = [total] * len(outputs)
-
-    def area(path: Path, start: float, end: float) -> Array:
-        if integrand is None:
-            return np.zeros(0)
-        half = (end - start) / 2
-        return half * _WEIGHTS @ integrand(path(start + half * (1 + _NODES)))
+    integrals = [total] * len(outputs) if integrand else []
 
     while now < times[-1]:
         for end, path in method(now, state, times[-1]):
             hit = event.locate(path, now, end) if event else None
             end = end if hit is None else hit
-            while len(outputs) < len(times) and (t := times[len(outputs)]) <= end:
-                outputs.append(observe(t, path(t)))
-                integrals.append(total + area(path, now, t))
-            total = total + area(path, now, end)
+            due = times[len(outputs) : times.searchsorted(end, "right")]
+            outputs += [observe(t, path(t)) for t in due]
+            if integrand and end > now:
+                ends = np.append(due, end)
+                *partway, total = running_integrals(integrand, path, now, ends, total, negligible)
+                integrals += partway
             now, steps = end, steps + 1
             if steps > MAX_STEPS:
                 raise RuntimeError(f"the solver took {MAX_STEPS:,} steps to reach t = {now:g}")

@@ -5,11 +5,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.integrate import DOP853
 
 from ..inputs import Array
 from .driver import Method, Path, Step
-from .rosenbrock import Linearise, rosenbrock_steps
 
 Field = Callable[[float, Array], Array]
 
@@ -39,32 +37,28 @@ def scipy_method(solver_class: Any, field: Field, **options: Any) -> Method:
 
 
 def explicit_or_stiff(
-    field: Field, linearise: Linearise, tolerance: Array, *, cost: float
+    explicit: Callable[[float | None], Method], stiff: Callable[[float], Method], cost: float
 ) -> Method:
-    """Take Runge–Kutta steps or stiff steps, whichever go further for the work.
+    """Step with whichever of two methods goes further for the work. Each takes its first step size.
 
-    `tolerance` is the absolute error that a step may make in each component, and `cost` is the
-    work of a stiff step, in explicit steps. The stiff method is tried when the explicit steps stop
-    growing. If it does no better, the next trial comes twice as late.
+    `cost` is the work of a stiff step, in explicit steps. The stiff method is tried when the
+    explicit steps stop growing. If it does no better, the next trial comes twice as late.
     """
 
     def steps(now: float, state: Array, end: float) -> Iterator[Step]:
         patience, first_step = PATIENCE, None
         while now < end:
-            explicit = scipy_method(
-                DOP853, field, atol=tolerance / 20, rtol=1e-11, first_step=first_step
-            )
             size = 0.0
-            for taken, (later, path) in enumerate(explicit(now, state, end)):
+            for taken, (later, path) in enumerate(explicit(first_step)(now, state, end)):
                 yield later, path
                 previous, size, now = size, later - now, later
-                if taken >= patience and size < 1.1 * previous and end - now > 30 * cost * size:
+                if taken >= patience and size < 1.1 * previous and end - now > 20 * cost * size:
                     break
             behind, state = 0, path(now)
-            for later, path in rosenbrock_steps(field, linearise, now, state, end, size, tolerance):
+            for later, path in stiff(cost * size)(now, state, end):
                 yield later, path
                 behind, now = (behind + 1 if later - now < cost * size else 0), later
-                if behind == PATIENCE:
+                if behind == PATIENCE // 2:
                     break
             state, patience, first_step = path(now), 2 * patience, min(size, end - now)
 

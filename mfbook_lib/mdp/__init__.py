@@ -1,7 +1,8 @@
 """Finite Markov decision processes and their exact values."""
 
 from .model import MDP
+from .optimum import solve
 from .quadrature import Rule
-from .values import Values, evaluate, solve, visitation
+from .values import Values, evaluate, visitation
 
 __all__ = ["MDP", "Rule", "Values", "evaluate", "solve", "visitation"]

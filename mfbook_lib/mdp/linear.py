@@ -1,63 +1,100 @@
-"""The one linear system behind every value: v = reward + γP_π v."""
+"""The one matrix behind everything: values solve a system in I − γP_π, and visitation one in its
+transpose."""
+
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import spsolve
+from scipy.linalg.lapack import dgetrf, dgetrs
+from scipy.sparse.linalg import splu
 
 from ..inputs import Array
 from .model import MDP
 
 SMALL = 150  # up to so many states, nothing beats dense elimination
+MAX_STACK = 1_000_000  # entries of a stack of matrices that are held at once
+
+# resolve(b, transposed) is (I − γP_π)⁻¹b, or the same with the transposed matrix.
+Resolvent = Callable[[Array, bool], Array]
 
 
 def bellman_matrix(mdp: MDP, policy: Array) -> Array:
-    """Return I − γP_π. Values solve a system in it, and visitation one in its transpose."""
+    """Return I − γP_π."""
     return mdp.identity - mdp.discount * mdp.chain(policy)
 
 
-def _by_sweeps(chain: Array, reward: Array, discount: float) -> Array | None:
-    """Sum the series Σₙ γⁿP_πⁿ·reward if the chain mixes fast, and otherwise give up.
+def _by_elimination(matrix: Array) -> Resolvent:
+    factors = dgetrf(matrix.T, overwrite_a=True)[:2]  # LAPACK wants columns
+    return lambda right, transposed: dgetrs(*factors, right, trans=not transposed)[0]
 
-    A constant term stays constant, so its whole tail is summed at once. What is left shrinks at
-    the chain's rate of mixing, however near γ is to 1.
+
+def _by_sweeps(chain: Array, right: Array, discount: float) -> Array | None:
+    """Sum the series Σₙ γⁿPⁿb if the chain mixes fast, and otherwise give up.
+
+    Summed by parts, it is (b + Σₙ γⁿ⁺¹Pⁿ(Pb − b))/(1 − γ). These terms shrink at the chain's rate
+    of mixing, however near γ is to 1.
     """
-    total, term, size = np.zeros(len(reward)), reward, np.abs(reward).max()
+    total, term, size = right, discount * (chain @ right - right), np.abs(right).max()
     for n in range(60):
-        level = term.mean()
-        term = term - level
-        total += term + level / (1 - discount)
-        left = np.abs(term).max()
+        total, left = total + term, np.abs(term).max()
         if left <= 1e-15 * size:
-            return total
-        if left > 4 * size * 0.5**n:
+            return total / (1 - discount)
+        if left > 8 * size * 0.5**n:
             break
         term = discount * (chain @ term)
     return None
 
 
-def state_values(mdp: MDP, policy: Array, reward: Array) -> Array:
-    """Return (I − γP_π)⁻¹·reward, by the fastest of three methods that are exact to rounding."""
+def resolvent(mdp: MDP, policy: Array) -> Resolvent:
+    """Return the fastest solver that is exact to rounding, for a policy or a stack of them."""
     states = mdp.shape[0]
-    if states > SMALL and policy.ndim == 2:
-        if (rows := mdp.sparse_transitions) is not None:
-            starts = np.arange(0, policy.size + 1, mdp.shape[1])
-            choose = sparse.csr_array((policy.ravel(), np.arange(policy.size), starts))
-            return spsolve(
-                sparse.eye_array(states, format="csr") - mdp.discount * choose @ rows, reward
+    if policy.ndim > 2:
+        if states > SMALL or len(policy) * states**2 > MAX_STACK:
+            return lambda right, transposed: np.array(
+                [
+                    resolvent(mdp, each)(row, transposed)
+                    for each, row in zip(
+                        policy, np.broadcast_to(right, policy.shape[:-1]), strict=True
+                    )
+                ]
             )
-        if np.count_nonzero(policy) == states:  # one action in each state
-            chain = (
-                policy.max(axis=1)[:, None] * mdp.transitions[range(states), policy.argmax(axis=1)]
-            )
-        else:
-            chain = mdp.chain(policy)
-        if (values := _by_sweeps(chain, reward, mdp.discount)) is not None:
-            return values
-    return np.linalg.solve(bellman_matrix(mdp, policy), reward[..., None])[..., 0]
+        stack = bellman_matrix(mdp, policy)
+        return lambda right, transposed: np.linalg.solve(
+            stack.mT if transposed else stack, right[..., None]
+        )[..., 0]
+    if states <= SMALL:
+        return _by_elimination(bellman_matrix(mdp, policy))
+    if (rows := mdp.sparse_transitions) is not None:
+        moves = -mdp.discount * rows.data * policy.ravel()[rows.row]
+        places = (
+            np.append(rows.row // mdp.shape[1], range(states)),
+            np.append(rows.col, range(states)),
+        )
+        factors = splu(sparse.csc_array((np.append(moves, np.ones(states)), places)))
+        return lambda right, transposed: factors.solve(right, "T" if transposed else "N")
+    chain = mdp.chain(policy)
+    eliminate = cache(lambda: _by_elimination(mdp.identity - mdp.discount * chain))
+
+    def resolve(right: Array, transposed: bool) -> Array:
+        answer = _by_sweeps(chain.T if transposed else chain, right, mdp.discount)
+        return eliminate()(right, transposed) if answer is None else answer
+
+    return resolve
+
+
+def _rows(mdp: MDP) -> Array | sparse.coo_array:
+    """Return the transitions with a row for each pair."""
+    if mdp.shape[0] > SMALL and mdp.sparse_transitions is not None:
+        return mdp.sparse_transitions
+    return mdp.transitions.reshape(-1, mdp.shape[0])
 
 
 def expect_next(mdp: MDP, v: Array) -> Array:
     """Return (Pv)[s, a], the mean of v at the next state."""
-    if v.ndim == 1 and len(v) > SMALL and mdp.sparse_transitions is not None:
-        return (mdp.sparse_transitions @ v).reshape(mdp.shape)
-    return (v @ mdp.transitions.reshape(-1, mdp.shape[0]).T).reshape(*v.shape, -1)
+    return (_rows(mdp) @ v.reshape(-1, mdp.shape[0]).T).T.reshape(*v.shape, -1)
+
+
+def law_of_next(mdp: MDP, law: Array) -> Array:
+    """Return the law of the next state, when the pair has the law law[s, a]."""
+    return law.reshape(*law.shape[:-2], -1) @ _rows(mdp)

@@ -5,9 +5,9 @@ import numpy as np
 from .. import inputs
 from ..inputs import Array
 from ..masses import log, softmax
-from .linear import bellman_matrix, expect_next
+from .linear import bellman_matrix, expect_next, resolvent
 from .model import MDP
-from .values import Values, advantage, policy_values, state_visitation
+from .values import Values, advantage, policy_values
 
 
 class SoftmaxValue:
@@ -28,9 +28,10 @@ class SoftmaxValue:
         return policy_values(self.mdp, self.policy(logits), self.temperature)
 
     def _first_order(self, logits: Array) -> tuple[Array, Array, Array]:
-        values = self.values(logits)
-        policy, mdp = values.policy, self.mdp
-        visits = state_visitation(mdp, policy, mdp.initial) * policy / (1 - mdp.discount)
+        mdp, policy = self.mdp, self.policy(logits)
+        resolve = resolvent(mdp, policy)
+        values = policy_values(mdp, policy, self.temperature, resolve)
+        visits = resolve(mdp.initial, True)[..., None] * policy
         # log(π/μ) is h up to a constant in each state, which centring removes.
         return policy, visits, advantage(policy, values.q - self.temperature * logits)
 

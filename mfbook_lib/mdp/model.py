@@ -119,14 +119,14 @@ class MDP:
         return np.eye(self.shape[0])
 
     @cached_property
-    def sparse_transitions(self) -> sparse.csr_array | None:
+    def sparse_transitions(self) -> sparse.coo_array | None:
         """The transitions, a row for each pair, if they stay sparse under elimination."""
         count = self.shape[0]
         if np.count_nonzero(self.transitions[:: count // 16 + 1]) > self.transitions.size / 400:
             return None
         factors = splu(sparse.csc_array(self.identity - self.chain(self.reference) / 2))
         filled = factors.L.nnz + factors.U.nnz > count**2 / 10
-        return None if filled else sparse.csr_array(self.transitions.reshape(-1, count))
+        return None if filled else sparse.coo_array(self.transitions.reshape(-1, count))
 
     @cached_property
     def terminal(self) -> Array:
@@ -215,4 +215,7 @@ class MDP:
 
     def chain(self, policy: Array) -> Array:
         """Return P_π[s, s'], the transition matrix of the states under a policy."""
+        if policy.ndim == 2 and policy.size > 200 and np.count_nonzero(policy) == len(policy):
+            states, actions = policy.nonzero()  # one action in each state, so read only its row
+            return policy[states, actions, None] * self.transitions[states, actions]
         return np.matmul(policy[..., None, :], self.transitions)[..., 0, :]

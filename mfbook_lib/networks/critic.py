@@ -23,19 +23,21 @@ class Tangent:
     """The mean neuron x ↦ (1/M) Σᵢ tanh(bᵢ) tanh(wᵢ·x), with its derivative in the particles.
 
     Write ∇ᵢ(x) for the gradient of the i-th term in θᵢ = (bᵢ, wᵢ). The methods apply it without
-    storing it. `value` and `pull` also take a stack of clouds.
+    storing it. All but `kernel` also take a stack of clouds.
     """
 
     def __init__(self, particles: Array, x: Array) -> None:
         self.x = x
         # Particles run along the last axis here, where NumPy's loops are fastest.
         self.outer = np.tanh(particles.mT[..., :1, :])
-        self.inner = np.tanh(x @ particles.mT[..., 1:, :])
+        self.inner = x @ particles.mT[..., 1:, :]
+        np.tanh(self.inner, out=self.inner)
         self.value = np.vecdot(self.inner, self.outer) / particles.shape[-2]
 
     @cached_property
     def _slopes(self) -> tuple[Array, Array]:
-        return 1 - self.outer * self.outer, 1 - self.inner * self.inner
+        squares = np.square(self.inner)
+        return 1 - self.outer * self.outer, np.subtract(1, squares, out=squares)
 
     def pull(self, weights: Array) -> Array:
         """Return Σₓ weights(x) ∇ᵢ(x), a velocity for each particle."""
@@ -47,9 +49,9 @@ class Tangent:
     def push(self, velocity: Array) -> Array:
         """Return (1/M) Σᵢ ∇ᵢ(x)·velocityᵢ: how fast the value changes at each x."""
         outer_slope, inner_slope = self._slopes
-        through_b = self.inner @ (outer_slope[0] * velocity[:, 0])
-        through_w = np.vecdot(inner_slope @ (self.outer * velocity.T[1:]).T, self.x)
-        return (through_b + through_w) / len(velocity)
+        through_b = np.vecdot(self.inner, outer_slope * velocity.mT[..., :1, :])
+        through_w = np.vecdot(inner_slope @ (self.outer * velocity.mT[..., 1:, :]).mT, self.x)
+        return (through_b + through_w) / velocity.shape[-2]
 
     def kernel(self) -> Array:
         """Return the tangent kernel (1/M) Σᵢ ∇ᵢ(x)·∇ᵢ(x'), the matrix of push after pull."""

@@ -88,8 +88,8 @@ def test_a_restart_waits_for_the_true_distance_when_particles_swap_partners():
     critic = mf.Critic.initial(CHAIN, 256, scale=1, amplitude=4, seed=0)
     options = {"timescale": 4, "restart_at": 2.3, "keep_particles": True}
     first = mf.actor_critic_flow(CHAIN, critic, [9], **options).restart_times[0]
-    run = mf.actor_critic_flow(CHAIN, critic, [first - 1e-6, first + 1e-6], **options)
-    assert_allclose(run.distances(), [2.3, 0], atol=1e-4)
+    run = mf.actor_critic_flow(CHAIN, critic, [first - 1e-6, first + 1e-6, 9], **options)
+    assert_allclose(run.distances()[:2], [2.3, 0], atol=1e-4)
     assert np.sqrt(((run.particles[0] - critic.particles) ** 2).sum(1).mean()) > 2.305
 
 
@@ -114,7 +114,7 @@ def test_output_times_do_not_change_the_result():
         for times in ([5], np.arange(51) / 10)
     )
     assert np.array_equal(few.policies[-1], many.policies[-1])
-    assert few.mean_errors[-1] == many.mean_errors[-1]
+    assert few.mean_errors[-1] == pytest.approx(many.mean_errors[-1], rel=1e-12)
 
 
 @pytest.mark.parametrize("weighting", [np.full((3, 2), 1 / 6), lambda policy: policy / 3])

@@ -5,27 +5,62 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.integrate import DOP853
 
-from mfbook_lib.integrate import integrate, scipy_method
-from mfbook_lib.integrate.rosenbrock import rosenbrock_steps
+from mfbook_lib.integrate import integrate, radau_method, scipy_method
+from mfbook_lib.integrate.radau import MATRIX, node_solver
 
 
-@pytest.mark.parametrize("jacobian", [-2.0, 0.0, -7.0])
-def test_the_w_method_has_order_3_with_any_jacobian(jacobian):
-    def errors(size):
-        steps = rosenbrock_steps(
-            lambda t, y: -(y**2),
-            lambda y: lambda c: lambda v: v / (1 - c * jacobian),
-            0.0, np.ones(1), size, size, np.ones(1),
-        )  # fmt: skip
-        _, path = next(steps)
-        return np.abs([path(t)[0] - 1 / (1 + t) for t in (size, size / 2)])
+def newton_for(velocity, slope):
+    """Newton's method for the collocation equations of one scalar equation."""
 
-    assert_allclose(np.log2(errors(0.004) / errors(0.002)), [4, 3], atol=0.1)
+    def iterate(start, size):
+        states = np.tile(start, (6, 1))
+        while True:
+            solve = node_solver(size, -slope(states)[:, None], np.zeros((6, 1, 1)))
+            states = states + solve(start + size * MATRIX @ velocity(states) - states)
+            yield states
+
+    return iterate
 
 
-def test_a_solution_that_blows_up_raises():
-    method = scipy_method(DOP853, lambda t, y: y**2)
-    with pytest.raises(RuntimeError, match="failed at t = 1"):
+def test_collocation_has_order_11_at_the_end_of_a_step_and_6_within_it():
+    iterate = newton_for(lambda y: -y, lambda y: -np.ones_like(y))
+
+    def error(size, fraction):
+        _, path = next(radau_method(iterate, lambda *_: 1, 1e-13, size)(0.0, np.ones(1), size))
+        return abs(
+            path(fraction * size)[0] * np.exp(fraction * size / 2) - np.exp(-fraction * size / 2)
+        )
+
+    assert np.log2(error(0.4, 0.5) / error(0.2, 0.5)) == pytest.approx(7, abs=0.2)
+    assert np.log2(error(2, 1) / error(1, 1)) == pytest.approx(12, abs=0.4)
+
+
+@pytest.mark.parametrize("stiffness", [1, 1e4, 1e8])
+def test_collocation_follows_the_logistic_curve_in_few_steps_however_stiff(stiffness):
+    iterate = newton_for(lambda y: stiffness * y * (1 - y), lambda y: stiffness * (1 - 2 * y))
+    method, times = radau_method(iterate, lambda *_: 1e-4, 0.01, 1.0), np.geomspace(1e-9, 50, 200)
+    solution = integrate(method, np.full(1, 0.1), times, lambda t, y: y[0])
+    assert_allclose(solution.outputs, 1 / (1 + 9 * np.exp(-stiffness * times)), atol=1e-5)
+    assert solution.steps < 30
+
+
+@pytest.mark.parametrize("count", [1, 6])
+def test_the_node_solver_inverts_the_kronecker_matrix(count):
+    rng = np.random.default_rng(0)
+    (first, second), x, c = rng.normal(size=(2, count, 4, 4)), rng.normal(size=(6, 4)), 0.7 * MATRIX
+    right = x + np.vecdot(first, (c @ x)[:, None]) + np.vecdot(second, (c @ c @ x)[:, None])
+    assert_allclose(node_solver(0.7, first, second)(right), x, atol=1e-11)
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        scipy_method(DOP853, lambda t, y: y**2),
+        radau_method(newton_for(np.square, lambda y: 2 * y), lambda *_: 1e-3, 0.01, 0.1),
+    ],
+)
+def test_a_solution_that_blows_up_raises(method):
+    with pytest.raises(RuntimeError, match="at t = 1"):
         integrate(method, np.ones(1), np.array([2.0]), lambda t, y: y)
 
 
@@ -33,3 +68,12 @@ def test_integrals_see_a_layer_that_the_outputs_miss():
     method = scipy_method(DOP853, lambda t, y: -1e3 * y, rtol=1e-9, atol=1e-12)
     solution = integrate(method, np.ones(1), np.array([1.0]), max, integrand=lambda y: y)
     assert solution.integrals[0, 0] == pytest.approx(1e-3, rel=1e-5)
+
+
+def test_integrals_see_a_corner_within_one_long_step():
+    method = scipy_method(DOP853, lambda t, y: np.ones(1), first_step=1.0)
+    times = np.linspace(0.1, 1, 10)
+    solution = integrate(method, np.full(1, -0.37), times, lambda t, y: y, integrand=np.abs)
+    exact = (0.37**2 + (times - 0.37) * np.abs(times - 0.37)) / 2
+    assert solution.steps == 1
+    assert_allclose(solution.integrals[:, 0], exact, rtol=1e-3)

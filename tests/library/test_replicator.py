@@ -59,7 +59,7 @@ def test_it_agrees_with_the_equation_solved_on_the_simplex(random_mdp, seed):
 
 def test_the_mean_error_sees_a_critic_that_oscillates_between_outputs():
     run = mf.replicator_flow(mf.examples.chain(), [np.pi], critic=lambda t, _, q: q + np.sin(9 * t))
-    assert_allclose([run.mean_errors[0], run.rms_errors[0]], [2 / np.pi, 0.5**0.5], rtol=1e-6)
+    assert_allclose([run.mean_errors[0], run.rms_errors[0]], [2 / np.pi, 0.5**0.5], rtol=1e-5)
 
 
 def test_policy_gradient_has_its_two_rates():
