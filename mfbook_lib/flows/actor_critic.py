@@ -98,7 +98,7 @@ def td_flow(
 
 
 def _method(system: Semigradient, size: float) -> Method:
-    """Return collocation, mixed with explicit steps if there are many pairs. `size` is a reward's."""
+    """Return collocation, mixed with explicit steps for many pairs. `size` is a reward's."""
     mdp, pairs, width = system.mdp, len(system.x), len(system.first)
     # In these units the length of an error is a mean over particles plus a sum over logits, so
     # that width does not dilute the actor's error.

@@ -4,7 +4,6 @@ The flux keeps mass and positivity, makes J increase exactly, and vanishes at th
 """
 
 import numpy as np
-from scipy import sparse
 
 from ..inputs import Array
 from ..masses import softmax
@@ -14,8 +13,15 @@ from .objective import LangevinProblem
 RIM_MASS = 1e-6  # the most that a Gibbs measure may put in the cells at the boundary
 
 
+def bernoulli(rise: Array) -> Array:
+    """Return z/(eᶻ − 1), the factor by which a rise of z in the potential slows a hop."""
+    rise = rise + 1e-300  # so that the ratio is 1 at z = 0
+    with np.errstate(over="ignore"):
+        return np.divide(rise, np.expm1(rise), out=rise)
+
+
 class FiniteVolumes:
-    """A problem on a grid with no flux through its boundary. Masses are flat arrays here."""
+    """A problem on a grid with no flux through its boundary. Masses are flat, or a stack."""
 
     def __init__(self, problem: LangevinProblem, grid: Grid) -> None:
         if problem.noise == 0:
@@ -35,45 +41,36 @@ class FiniteVolumes:
 
     def potential(self, coefficients: Array) -> Array:
         """Return Ψ = U − 2G/σ². The measure ∝ e^{−Ψ} is where ν would settle if G stood still."""
-        return self.confining - self.activations @ coefficients / self.problem.diffusion
+        return self.confining - np.dot(coefficients / self.problem.diffusion, self.activations.T)
 
     def hops(self, masses: Array) -> tuple[Array, Array, Array]:
         """Return, for each edge (i, j), the rates from i to j and from j to i, and Ψⱼ − Ψᵢ."""
         potential = self.potential(self.coefficients(masses))
         i, j = self.grid.edges
-        rise = potential[j] - potential[i]
-        rise[rise == 0] = 1e-300  # so that z/(eᶻ − 1) is 1 there
-        up = self.hop_rate * rise / np.expm1(np.minimum(rise, 700))
-        return up, up + self.hop_rate * rise, rise
+        rise = potential[..., j] - potential[..., i]
+        return self.hop_rate * bernoulli(rise), self.hop_rate * bernoulli(-rise), rise
 
-    def field(self, t: float, masses: Array) -> Array:
+    def lines(self, flat: Array) -> list[Array]:
+        """Return a view of an array for each axis of the grid, with that axis last."""
+        cells = flat.reshape(*flat.shape[:-1], *self.grid.shape)
+        return [cells, cells.mT] if self.grid.dimension == 2 else [cells]
+
+    def field(self, masses: Array) -> Array:
         """Return the rate of change of each cell's mass."""
-        (i, j), (up, down, _) = self.grid.edges, self.hops(masses)
-        flux = up * masses[i] - down * masses[j]
-        return np.bincount(j, flux, len(masses)) - np.bincount(i, flux, len(masses))
+        potential, change = self.potential(self.coefficients(masses)), np.zeros(masses.shape)
+        for line, height, total in zip(*map(self.lines, (masses, potential, change)), strict=True):
+            here, there, rise = line[..., :-1], line[..., 1:], height[..., 1:] - height[..., :-1]
+            flux = bernoulli(rise) * (here - there) - rise * there  # as B(−z) = B(z) + z
+            total[..., :-1] -= flux
+            total[..., 1:] += flux
+        return self.hop_rate * change
 
-    def generator(self, t: float, masses: Array) -> sparse.csc_array:
-        """Return the sparse matrix of `field` with G held still, which is its stiff part."""
-        (i, j), (up, down, _) = self.grid.edges, self.hops(masses)
-        places = np.concatenate([j, i, i, j]), np.concatenate([i, i, j, j])
-        return sparse.csc_array((np.concatenate([up, -up, down, -down]), places))
-
-    def band(self, t: float, masses: Array) -> Array:
-        """Return `generator` on a line, as its three diagonals in the layout of LAPACK."""
-        up, down, _ = self.hops(masses)
-        above, below = np.append(0, down), np.append(up, 0)
-        return np.array([above, -above - below, below])
-
-    def dissipation(self, masses: Array) -> float:
+    def dissipation(self, masses: Array) -> Array:
         """Return dJ/dt as a sum over edges, none of whose terms is negative."""
         masses = np.maximum(masses, 1e-15)
         (i, j), (up, down, rise) = self.grid.edges, self.hops(masses)
-        logs = np.log(masses)
-        return (
-            self.problem.diffusion
-            * (up * masses[i] - down * masses[j])
-            @ (logs[i] - logs[j] - rise)
-        )
+        flux, logs = up * masses[..., i] - down * masses[..., j], np.log(masses)
+        return self.problem.diffusion * np.vecdot(flux, logs[..., i] - logs[..., j] - rise)
 
     def leaks(self, masses: Array) -> bool:
         """Say whether the flow presses mass against the boundary, so that the grid is too small."""

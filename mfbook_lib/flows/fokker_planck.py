@@ -1,24 +1,24 @@
 """The Langevin policy flow as a density: the Fokker–Planck equation, (4) of Leahy et al."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.integrate import BDF, LSODA, RK45
 from scipy.interpolate import make_interp_spline
 
 from .. import inputs
 from ..inputs import Array
-from ..integrate import Solution, integrate, scipy_method
+from ..integrate import Solution, integrate, radau_method
 from ..measures import Density, Grid
 from ..measures.grids import MAX_CELLS
 from .finite_volumes import FiniteVolumes
 from .objective import LangevinProblem
+from .splitting import split_newton
 
-TOLERANCE = 1e-7  # tight enough to follow W₂ to the limit over five decades
+TOLERANCE = 1e-3  # for a polynomial's last term, as a share of the way that its step goes
 POLICY_TOLERANCE = 1e-4
 
 
@@ -45,10 +45,10 @@ class FokkerPlanckRun:
         volumes = FiniteVolumes(self.problem, self.initial_density.grid)
 
         def integrand(stack: Array) -> Array:
-            return np.array([[volumes.dissipation(masses)] for masses in stack])
+            return volumes.dissipation(stack)[:, None]
 
         return _solve(
-            volumes, self.initial_density.masses.ravel(), self.times, TOLERANCE, integrand
+            volumes, self.initial_density.masses.ravel(), self.times, integrand
         ).integrals[:, 0]
 
     def __repr__(self) -> str:
@@ -59,17 +59,22 @@ def _solve(
     volumes: FiniteVolumes,
     masses: Array,
     times: Array,
-    tolerance: float,
     integrand: Callable[[Array], Array] | None = None,
 ) -> Solution:
-    options: dict[str, Any] = {"rtol": tolerance, "atol": tolerance / len(masses)}
-    if volumes.grid.dimension == 1:
-        method = scipy_method(LSODA, volumes.field, jac=volumes.band, lband=1, uband=1, **options)
-    else:  # in the plane an implicit step is dear, so first count what explicit ones would cost
-        steps = -2 * volumes.generator(0, masses).diagonal().min() * times[-1] / 3
-        solver, extra = (RK45, {}) if steps < 400 else (BDF, {"jac": volumes.generator})
-        method = scipy_method(solver, volumes.field, **extra, **options)
-    return integrate(method, masses, times, lambda t, state: state.copy(), integrand=integrand)
+    """Solve on one grid, with errors measured in χ², which bounds both means and W₂.
+
+    The tolerance shrinks with the motion, so the last approach to the limit has the same relative
+    accuracy as the start.
+    """
+
+    def tolerance(start: Array, guess: Array) -> Array:
+        root = np.sqrt(np.maximum(np.abs(start), np.abs(guess[-1])) + 1e-12)
+        return root * (TOLERANCE * np.linalg.norm((guess[-1] - start) / root) + 1e-8)
+
+    speed = np.linalg.norm(volumes.field(masses) / np.sqrt(np.abs(masses) + 1e-12))
+    first_step = 1 / float(speed + volumes.problem.pull)
+    method = radau_method(partial(split_newton, volumes), tolerance, 0.03, first_step)
+    return integrate(method, masses, times, lambda t, state: state, integrand=integrand)
 
 
 def _regrid(density: Density, grid: Grid) -> Array:
@@ -98,7 +103,7 @@ def _extrapolate(problem: LangevinProblem, density: Density, times: Array, logit
 
     def add(cells: int) -> None:
         volumes = FiniteVolumes(problem, Grid(grid.bound, cells, grid.dimension))
-        solution = _solve(volumes, _regrid(density, volumes.grid), times, POLICY_TOLERANCE / 30)
+        solution = _solve(volumes, _regrid(density, volumes.grid), times)
         found[cells] = np.array([volumes.logits(masses) for masses in solution.outputs])
 
     def limit(count: int) -> Array:
@@ -109,14 +114,14 @@ def _extrapolate(problem: LangevinProblem, density: Density, times: Array, logit
     add(grid.cells // 2)
     if np.abs(problem.policy(limit(2)) - problem.policy(logits)).max() <= 5 * POLICY_TOLERANCE:
         return limit(2)  # the first term of the series is so small that the second cannot matter
-    add(3 * grid.cells // 4)
-    while np.abs(problem.policy(limit(3)) - problem.policy(limit(2))).max() > POLICY_TOLERANCE:
-        if (cells := 3 * max(found) // 2) ** grid.dimension > MAX_CELLS:
-            raise RuntimeError(
-                f"the policy had not converged on a grid of {max(found)} cells a side"
-            )
+    finer = (round(grid.cells * 0.75 * 2 ** (k / 2)) for k in itertools.count(2))
+    for cells in itertools.chain([grid.cells // 3, 3 * grid.cells // 4], finer):
+        if cells**grid.dimension > MAX_CELLS:
+            break
         add(cells)
-    return limit(3)
+        if np.abs(problem.policy(limit(3)) - problem.policy(limit(2))).max() <= POLICY_TOLERANCE:
+            return limit(3)
+    raise RuntimeError(f"the policy had not converged on a grid of {max(found)} cells a side")
 
 
 def fokker_planck_flow(
@@ -134,7 +139,7 @@ def fokker_planck_flow(
     if grid.cells < 16:
         raise ValueError(f"density needs a grid of at least 16 cells a side, not {grid.cells}")
     fine = FiniteVolumes(problem, grid)
-    solution = _solve(fine, density.masses.ravel(), times, TOLERANCE)
+    solution = _solve(fine, density.masses.ravel(), times)
     if fine.leaks(solution.state):
         raise ValueError(f"density: the flow presses on the grid's bound, {grid.bound:g}; widen it")
     logits = _extrapolate(

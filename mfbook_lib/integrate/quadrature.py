@@ -32,8 +32,8 @@ def running_integrals(
 ) -> Array:
     """Return `before` plus the integral from `start` to each of `ends`, which rise.
 
-    The integrand is a stack of rows along a path. Where a polynomial fits it badly, as at the corner
-    of a norm, the interval is halved. Values below `negligible` are taken for rounding noise.
+    Where a polynomial fits the integrand badly along the path, as at the corner of a norm, the
+    interval is halved. Values below `negligible` are taken for rounding noise.
     """
     size = ends[-1] - start
     rows = integrand(path(start + size * NODES))

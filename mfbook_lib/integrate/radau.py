@@ -77,7 +77,7 @@ def _length(rows: Array) -> float:
 
 
 def _converge(guesses: Iterator[Array], guess: Array, allowed: Array) -> tuple[Array | None, int]:
-    """Return the first of the later guesses that is near enough the limit, if any, and its number."""
+    """Return the first later guess that is near enough the limit, if any, and its number."""
     last = np.inf
     for count, better in enumerate(guesses, 2):
         length, guess = _length((better - guess) / allowed), better

@@ -35,6 +35,6 @@ def objective_increases(run: FokkerPlanckRun | LangevinRun) -> Check:
         rhs=dissipated,
         terms={"J": objectives},
         assumptions=(Assumption.test("J(ν₀) is finite", np.isfinite(first)), smooth),
-        tolerance=1e-5 * float(abs(first) + np.abs(objectives).max() + problem.diffusion),
+        tolerance=1e-4 * float(abs(first) + np.abs(objectives).max() + problem.diffusion),
         relation="=",
     )

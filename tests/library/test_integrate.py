@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.integrate import DOP853
+from scipy.special import comb, perm
 
 from mfbook_lib.integrate import integrate, radau_method, scipy_method
 from mfbook_lib.integrate.radau import MATRIX, node_solver
@@ -25,14 +26,16 @@ def newton_for(velocity, slope):
 def test_collocation_has_order_11_at_the_end_of_a_step_and_6_within_it():
     iterate = newton_for(lambda y: -y, lambda y: -np.ones_like(y))
 
-    def error(size, fraction):
-        _, path = next(radau_method(iterate, lambda *_: 1, 1e-13, size)(0.0, np.ones(1), size))
-        return abs(
-            path(fraction * size)[0] * np.exp(fraction * size / 2) - np.exp(-fraction * size / 2)
-        )
+    def decay(size, t):
+        _, path = next(radau_method(iterate, lambda *_: 1, 1e-12, size)(0.0, np.ones(1), size))
+        return path(t)[0]
 
-    assert np.log2(error(0.4, 0.5) / error(0.2, 0.5)) == pytest.approx(7, abs=0.2)
-    assert np.log2(error(2, 1) / error(1, 1)) == pytest.approx(12, abs=0.4)
+    k = np.arange(7)  # the one ratio of degrees 5 and 6 that matches e⁻ᶻ to order 11 is Padé's
+    above, below = (comb(n, k) / perm(11, k) for n in (5, 6))
+    for z in (3.0, 30.0):
+        assert decay(z, z) == pytest.approx(above @ (-z) ** k / (below @ z**k), rel=1e-9)
+    errors = [decay(z, z / 2) * np.exp(z / 4) - np.exp(-z / 4) for z in (0.4, 0.2)]
+    assert np.log2(errors[0] / errors[1]) == pytest.approx(7, abs=0.2)
 
 
 @pytest.mark.parametrize("stiffness", [1, 1e4, 1e8])
