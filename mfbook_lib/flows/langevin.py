@@ -1,7 +1,7 @@
 """The Langevin policy flow as interacting particles: the McKean–Vlasov equation of Leahy et al."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,21 +41,21 @@ class LangevinRun:
         return f"LangevinRun({len(self.times)} outputs to t = {self.times[-1]:g})"
 
 
-def _probes(problem: LangevinProblem, steepness: float) -> Iterator[Array]:
-    """Yield logits that the network may reach: at random, and uphill in F at a steady pace.
+def _probes(problem: LangevinProblem, steepness: float) -> Array:
+    """Return logits that the network may reach: at random, and uphill in F at a steady pace.
 
     The climbs matter when rewards are rare, since F is then flat at nearly all random logits.
     """
     neuron, rng = problem.neuron, inputs.generator(0)
-    for k, logits in enumerate(neuron(2 / steepness * rng.standard_normal((24, neuron.dimension)))):
-        yield (k / 23) ** 2 * logits
-    for power in (0, 1):
-        means = np.zeros(len(neuron.directions))
-        for _ in range(20):
-            slope = neuron.coefficients(problem.gradient(neuron.logits(means)))
-            slope /= np.abs(slope).max() or 1
-            means = np.clip(means + 0.05 * np.sign(slope.round(12)) * np.abs(slope) ** power, -1, 1)
-            yield neuron.logits(means)
+    anywhere = neuron(2 / steepness * rng.standard_normal((24, neuron.dimension)))
+    probes = [np.linspace(0, 1, 24)[:, None, None] ** 2 * anywhere]
+    means, powers = np.zeros((2, len(neuron.directions))), [[0], [1]]
+    for _ in range(20):  # one climb follows the gradient's signs, and one the gradient itself
+        slope = neuron.coefficients(problem.gradient(neuron.logits(means)))
+        slope /= np.abs(slope).max(axis=1, keepdims=True) + 1e-300
+        means = (means + 0.05 * np.sign(slope.round(12)) * np.abs(slope) ** powers).clip(-1, 1)
+        probes.append(neuron.logits(means))
+    return np.concatenate(probes)
 
 
 def default_step(problem: LangevinProblem) -> float:
@@ -68,12 +68,18 @@ def default_step(problem: LangevinProblem) -> float:
     neuron = problem.neuron
     steepness = np.linalg.norm(neuron.directions, axis=1).max() or 1.0
     slopes = np.moveaxis(neuron.outputs[..., None] * neuron.features, -1, 0)  # ∇f at θ = 0
+    probes = _probes(problem, steepness)
     fastest = max(
-        np.abs(neuron.coefficients(problem.gradient(logits))).sum() * steepness**2
-        + np.linalg.norm(problem.curvature(logits, slopes), 2)
-        for logits in _probes(problem, steepness)
+        np.max(
+            np.abs(neuron.coefficients(problem.gradient(logits))).sum(axis=1) * steepness**2
+            + np.abs(np.linalg.eigvalsh(problem.curvature(logits, slopes))).max(axis=1)
+        )
+        for logits in np.array_split(
+            probes, min(len(probes), 1 + slopes.size * len(probes[0]) // 9000)
+        )
     )
-    rate = fastest + problem.diffusion * (problem.confinement + 2 * steepness**2)
+    # The pull and the noise are exact. They count only as they move θ under the drift.
+    rate = fastest + problem.diffusion * (problem.confinement + 2 * steepness**2) / 8
     # A power of two is the same on every machine, and so then is the noise.
     return 2.0 ** np.floor(np.log2(STEP_FRACTION / (rate or 1))).item()
 

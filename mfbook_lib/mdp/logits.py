@@ -42,13 +42,15 @@ class SoftmaxValue:
 
     def curvature(self, logits: Array, directions: Array) -> Array:
         """Return the matrix F''(h)[g, k] for g and k among the tables directions[j, s, a]."""
-        mdp = self.mdp
+        mdp, flat = self.mdp, (*logits.shape[:-2], len(directions), -1)
         policy, visits, soft_advantage = self._first_order(logits)
+        bellman = bellman_matrix(mdp, policy)
+        policy, visits, soft_advantage = (
+            x[..., None, :, :] for x in (policy, visits, soft_advantage)
+        )
         centred = advantage(policy, directions)
-        sources = (policy * soft_advantage * centred).sum(axis=2)
-        value_changes = np.linalg.solve(bellman_matrix(mdp, policy), sources.T)
-        onward = mdp.discount * expect_next(mdp, value_changes.T).reshape(len(centred), -1).T
-        rows = centred.reshape(len(centred), -1)
-        cross = (rows * visits.ravel()) @ onward
-        direct = (rows * (visits * (soft_advantage - self.temperature)).ravel()) @ rows.T
-        return direct + cross + cross.T
+        value_changes = np.linalg.solve(bellman, np.vecdot(policy * soft_advantage, centred).mT).mT
+        weighted = (centred * visits).reshape(flat)
+        cross = weighted @ (mdp.discount * expect_next(mdp, value_changes)).reshape(flat).mT
+        direct = weighted @ (centred * (soft_advantage - self.temperature)).reshape(flat).mT
+        return direct + cross + cross.mT

@@ -61,7 +61,8 @@ class TanhNeuron:
 
     def gradient(self, activations: Array, table: Array) -> Array:
         """Return the gradient in θ of Σ table(s, a) f(θ, s, a), at each particle."""
-        return (1 - activations**2) @ (self.coefficients(table)[..., None] * self.directions)
+        slopes, weights = 1 - activations**2, self.coefficients(table)[..., None] * self.directions
+        return slopes * weights if len(self.directions) == 1 else slopes @ weights  # the faster way
 
     def bounds(self) -> tuple[float, float, float]:
         """Return (f₀, f₁, f₂): bounds on half the oscillation in a of f, ∇f and ∇²f."""
