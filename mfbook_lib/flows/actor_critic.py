@@ -21,7 +21,7 @@ from .restart import Restart
 from .semigradient import Semigradient, Weighting
 
 MAX_PAIRS = 4000
-MANY_PAIRS = 300  # beyond this, explicit steps can be the cheaper ones
+MANY_PAIRS = 100  # beyond this, explicit steps can be the cheaper ones
 TOLERANCE = 3e-3  # for a polynomial's last term; its error is a hundred times less
 EXPLICIT_TOLERANCE = 1e-6
 

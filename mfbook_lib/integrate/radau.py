@@ -20,7 +20,7 @@ from .quadrature import NODES, POWERS, partial_weights
 Iterate = Callable[[Array, float], Iterator[Array]]
 
 MATRIX = partial_weights(NODES)
-MAX_ITERATIONS = 10
+MAX_ITERATIONS = 14
 
 # From Y − y₀ to the polynomial's coefficients of x, x², …, and to its last two Legendre terms.
 # The last measures the error. A tenth of the one before stands in where symmetry removes it.
