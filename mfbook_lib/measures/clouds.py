@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from .. import inputs
@@ -98,11 +99,18 @@ def best_matching(x: Array, y: Array) -> NDArray[np.intp]:
     check_transport("particles", len(x), len(y))
     # Shifting or stretching a cloud keeps the best pairing, and both solvers like similar clouds.
     centred = [cloud - cloud.mean(axis=0) for cloud in (x, y)]
-    cost = cdist(*(cloud / (np.linalg.norm(cloud) or 1) for cloud in centred), "sqeuclidean")
-    if len(np.unique(cost.argmin(axis=1))) > 0.7 * len(x):  # few points want the same partner
-        return linear_sum_assignment(cost)[1]
-    ones = np.ones(len(x))
-    return _plan(cost, ones, ones).argmax(axis=1)
+    x, y = (cloud / (np.linalg.norm(cloud) or 1) for cloud in centred)
+    order, ones = KDTree(y, balanced_tree=False).query(x)[1], np.ones(len(x))
+    if len(np.unique(order)) <= 0.7 * len(x):  # many points want the same partner
+        return _plan(cdist(x, y, "sqeuclidean"), ones, ones).argmax(axis=1)
+    # Rivals get their best distinct partners in all of y, and the rest keep their nearest. No
+    # pairing costs less than that, so it is optimal as soon as no partner is shared.
+    rivals, spent = np.zeros(len(x), dtype=bool), 0.0
+    while (shared := np.bincount(order)[order] > 1).any():
+        spent += (rivals | shared).mean()
+        rivals |= shared | (spent > 0.25)  # from there on, solving for everyone is cheaper
+        order[rivals] = linear_sum_assignment(cdist(x[rivals], y, "sqeuclidean"))[1]
+    return order
 
 
 def paired_distance(x: Array, y: Array) -> float:
