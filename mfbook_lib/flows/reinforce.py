@@ -21,25 +21,27 @@ def _episodes(
     """Return an estimate of ∂F/∂h from each of `count` episodes, for each of a stack of logits.
 
     An episode goes on with probability γ, which does the discounting. Each reward is credited to
-    the sum of the scores ∂ log π(a|s)/∂h so far.
+    the sum of the scores ∂ log π(a|s)/∂h so far. That is, each score earns the whole return less
+    what was paid before it, so that a step touches only the row of its own state.
     """
     mdp, policies = problem.mdp, problem.policy(logits)
     inputs.at_most("episodes", "table entries", logits.size * count, MAX_SCORES)
     owner = np.repeat(np.arange(len(logits)), count)
-    scores, totals = np.zeros((2, len(owner), *mdp.shape))
+    scores, too_early = np.zeros((2, len(owner), *mdp.shape))
+    paid, chosen = np.zeros(len(owner)), np.eye(mdp.shape[1])
     alive, s = np.arange(len(owner)), choose(mdp.initial, rng.random(len(owner)))
     a = choose(policies[owner, s], rng.random(len(owner)))
     while len(alive):
         row = policies[owner[alive], s]
-        scores[alive, s] += np.eye(mdp.shape[1])[a] - row
+        score = chosen[a] - row
+        scores[alive, s] += score
+        too_early[alive, s] += score * paid[alive, None]
         surprise = log(row[np.arange(len(a)), a] / mdp.reference[s, a])
-        totals[alive] += (
-            scores[alive] * (mdp.rewards[s, a] - problem.temperature * surprise)[:, None, None]
-        )
+        paid[alive] += mdp.rewards[s, a] - problem.temperature * surprise
         on = rng.random(len(alive)) < mdp.discount
         alive = alive[on]
         s, a = next_pairs(mdp, policies, owner[alive], s[on], a[on], rng.random((len(alive), 2)))
-    return totals.reshape(len(logits), count, *mdp.shape)
+    return (scores * paid[:, None, None] - too_early).reshape(len(logits), count, *mdp.shape)
 
 
 def reinforce(problem: LangevinProblem, logits: ArrayLike, episodes: int, *, seed: int) -> Array:
