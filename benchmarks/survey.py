@@ -144,7 +144,12 @@ def reinforce(mdp: mf.MDP, episodes: int = 1000) -> Job:
 def lemma(ring: mf.Representation = RING, scales: int = 7) -> Job:
     policies = mf.solve(ring.mdp).policy, ring.mdp.reference
     options = {"scales": np.geomspace(4, 4000, scales), "amplitude": ring.least_amplitude}
-    return partial(theorems.representation_lemma, ring, *policies, **options)
+    return lambda: theorems.representation_lemma(replace(ring), *policies, **options)
+
+
+def target(ring: mf.Representation) -> Job:
+    options = {"policy": ring.mdp.reference, "scale": 4, "amplitude": ring.least_amplitude}
+    return lambda: theorems.TargetMeasure(replace(ring), **options).distance()
 
 
 def soft(states: int = 10, count: int = 20) -> Job:
@@ -177,7 +182,8 @@ def allowed(mdp: mf.MDP) -> list[str]:
 
 P, T = partial, theorems
 
-# The call, what is scaled, its usual value, and a function from that value to the job.
+# The call, what is scaled, its usual value, and a function from that value to the job. An input
+# that remembers part of the work is copied for each call, with `replace`.
 # fmt: off
 ROWS: list[tuple[str, str, int, Callable[[int], Job]]] = [
     ("MDP", "states", 100, lambda n: P(mf.MDP, dense(n).transitions, dense(n).rewards, 0.9)),
@@ -256,14 +262,15 @@ ROWS: list[tuple[str, str, int, Callable[[int], Job]]] = [
     ("reinforce", "1/(1 − γ)", 10, lambda n: reinforce(examples.chain(1 - 1 / n))),
     ("Representation.from_mixtures", "states", 20, mixtures),
     ("Representation.by_tilting", "states", 3, tilting),
-    ("TargetMeasure.distance", "states", 8, lambda n: T.TargetMeasure(
-        examples.ring_representation(n), np.full((n, 4), 0.25), scale=4, amplitude=1e4).distance),
+    ("TargetMeasure.distance", "states", 8, lambda n: target(examples.ring_representation(n))),
     ("actor_convergence", "states", 100, lambda n: P(T.actor_convergence, exact(n))),
     ("actor_convergence", "outputs", 100, lambda n: P(T.actor_convergence, exact(10, n))),
     ("representation_lemma", "scales", 7, lambda n: lemma(scales=n)),
     ("representation_lemma", "states", 8, lambda n: lemma(examples.ring_representation(n))),
     ("representation_lemma, tilted", "scales", 3,
         lambda n: lemma(mf.Representation.by_tilting(CHAIN), n)),
+    ("representation_lemma, tilted", "states", 1,
+        lambda n: lemma(mf.Representation.by_tilting(dense(n)), 3)),
     ("critic_dissipation", "width", 400, lambda n: P(T.critic_dissipation, *coupled(n))),
     ("critic_dissipation", "outputs", 6, lambda n: P(T.critic_dissipation, *coupled(128, n))),
     ("nearest_critic", "width", 1024,
@@ -288,7 +295,7 @@ ROWS: list[tuple[str, str, int, Callable[[int], Job]]] = [
     ("langevin_constants", "states", 50, lambda n: P(T.langevin_constants, langevin(dense(n)))),
     ("first_order_condition", "cells", 400, lambda n: P(T.first_order_condition, SLOPE, bell(n))),
     ("gibbs_condition", "cells", 400, lambda n: P(T.gibbs_condition, SLOPE, bell(n))),
-    ("objective_increases", "cells", 400,  # a run keeps its integral, so each call gets a copy
+    ("objective_increases", "cells", 400,
         lambda n: P(lambda run: T.objective_increases(replace(run)), on_grid(n))),
     ("exponential_convergence", "cells", 400, lambda n: P(T.exponential_convergence, on_grid(n))),
     ("exponential_convergence", "width", 1000,

@@ -1,7 +1,7 @@
 """Assumption 4.3 of Zhang et al., and the constants of Lemmas 4.4 and B.1 that follow from it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from scipy.optimize import brentq
 from .. import inputs
 from ..inputs import Array
 from ..mdp import MDP
+from ..measures import Grid
 from ..networks.critic import network_inputs
 from ..networks.policy import TANH_CURVATURE
 
@@ -19,6 +20,7 @@ MOLLIFIER = min(  # ε̄ of (C.8)
 )
 _ROOM = 2 - MOLLIFIER**2
 MAX_TILTED_PAIRS = 200
+LINE = Grid(9.0, 3600)  # where the law of one coordinate of θ is tabulated
 
 # The trapezoid rule for a standard normal variable. It is exact to rounding for tanh.
 _NODES = np.linspace(-9, 9, 145)
@@ -45,8 +47,9 @@ def outer_product(first: float, second: float) -> float:
 
 def mixture_means(x: Array, anchor: Array, centres: Array) -> Array:
     """Return ∫ tanh(w·x) dψ for each row x and each ψ = ½N(anchor, I) + ½N(centre, I)."""
-    lengths = np.linalg.norm(x, axis=1, keepdims=True)
-    return (smoothed_tanh(x @ anchor[:, None], lengths) + smoothed_tanh(x @ centres.T, lengths)) / 2
+    parts = np.vstack([anchor, centres])
+    means = np.array([smoothed_tanh(parts @ row, np.linalg.norm(row)) for row in x])
+    return (means[:, :1] + means[:, 1:]) / 2
 
 
 def _distances(gram: Array) -> Array:
@@ -71,6 +74,7 @@ class Representation:
     gram: Array
     sobolev: float
     marginals: Callable[[int, Array], Array]
+    _on_line: dict[int, Array] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
         return (
@@ -114,14 +118,17 @@ class Representation:
         x = network_inputs(mdp)
         inputs.at_most("mdp", "pairs to tilt", len(x), MAX_TILTED_PAIRS)
         lengths = np.linalg.norm(x, axis=1)
-        gram = np.empty((len(x), len(x)))
-        for k, length in enumerate(lengths):  # condition on w·x_k = length·Z
-            along = x @ x[k] / length
-            across = np.sqrt(np.maximum(lengths**2 - along**2, 0))
-            given = smoothed_tanh(along[:, None] * _NODES, across[:, None])
-            gram[k] = given @ (_WEIGHTS * np.tanh(length * _NODES))
-        if np.linalg.cond(gram) > 1e10:
-            raise ValueError("mdp has points that coincide, or too many to tell apart by tilting")
+        gram, z, weights = np.empty((len(x), len(x))), _NODES[_NODES > 0], _WEIGHTS[_NODES > 0]
+        for k, length in enumerate(lengths):  # condition on w·x_k = length·Z; −Z gives the same
+            known = slice(k + 1)
+            along = x[known] @ x[k] / length
+            across = np.sqrt(np.maximum(lengths[known] ** 2 - along**2, 0))
+            given = smoothed_tanh(along[:, None] * z, across[:, None])
+            gram[k, known] = gram[known, k] = 2 * given @ (weights * np.tanh(length * z))
+            if np.linalg.cond(gram[known, known]) > 1e10:  # more points can only make it worse
+                raise ValueError(
+                    "mdp has points that coincide, or too many to tell apart by tilting"
+                )
         tilts = np.linalg.solve(gram, _tables(mdp))
         scales = 2 * np.abs(tilts).sum(axis=0)
         scales[scales == 0] = 1.0
@@ -130,7 +137,7 @@ class Representation:
 
         def marginals(i: int, z: Array) -> Array:
             across = np.sqrt(np.maximum(lengths**2 - x[:, i] ** 2, 0))
-            return 1 + smoothed_tanh(np.outer(z, x[:, i]), across) @ tilts
+            return 1 + np.transpose([*map(smoothed_tanh, np.outer(x[:, i], z), across)]) @ tilts
 
         return cls(
             mdp, scales, gram @ tilts, products, 2**0.5 * _distances(products).max(), marginals
@@ -141,6 +148,12 @@ class Representation:
         if mdp.discount != self.mdp.discount or not np.array_equal(mdp.points, self.mdp.points):
             return np.inf
         return float(np.abs(self.scales * self.means - _tables(mdp)).max())
+
+    def marginals_on_line(self, i: int) -> Array:
+        """Return `marginals` at the cells of `LINE`. One table serves every policy and scale."""
+        if i not in self._on_line:
+            self._on_line[i] = self.marginals(i, LINE.axis)
+        return self._on_line[i]
 
     @property
     def reward_bound(self) -> float:

@@ -10,12 +10,19 @@ from ..flows.semigradient import td_error
 from ..inputs import Array
 from ..mdp import evaluate
 from ..mdp.linear import bellman_matrix
-from ..measures import Density, Grid
+from ..measures import Density
 from .check import Check
-from .representation import MOLLIFIER, Representation, outer_centre, outer_product, smoothed_tanh
+from .representation import (
+    LINE,
+    MOLLIFIER,
+    Representation,
+    outer_centre,
+    outer_product,
+    smoothed_tanh,
+)
 from .setting import lemma_assumptions
 
-LINE = Grid(9.0, 3600)
+NORMAL = Density.gaussian(LINE, 0.0, 1.0)
 
 
 class TargetMeasure:
@@ -48,11 +55,11 @@ class TargetMeasure:
 
     def marginal(self, coordinate: int) -> Density:
         """Return the law of one coordinate of θ = (b, w). Coordinate 0 is b."""
-        first = Density.gaussian(LINE, 0.0, 1.0).masses
+        first = NORMAL.masses
         if coordinate == 0:
             moved = Density.gaussian(LINE, self.centre, MOLLIFIER).masses
         else:
-            moved = first * (self.representation.marginals(coordinate - 1, LINE.axis) @ self.shares)
+            moved = first * (self.representation.marginals_on_line(coordinate - 1) @ self.shares)
         return Density(LINE, first + (moved - first) / self.scale)
 
     def distance(self, other: "TargetMeasure | None" = None) -> tuple[float, float]:
@@ -67,8 +74,7 @@ class TargetMeasure:
         ):
             raise ValueError("other must have the same representation and scale")
         squares = [
-            self.marginal(i).distance(other.marginal(i) if other else Density.gaussian(LINE, 0, 1))
-            ** 2
+            self.marginal(i).distance(other.marginal(i) if other else NORMAL) ** 2
             for i in range(self.representation.mdp.points.shape[2] + 2)
         ]
         if other is None:
