@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import inputs
-from ..measures import Density, best_matching, wasserstein
+from ..measures import Density, best_matching, paired_distance
 from .check import Assumption, Check
 
 
@@ -27,16 +27,16 @@ def first_variation(x: ArrayLike, velocities: ArrayLike, y: ArrayLike, times: Ar
     first = best_matching(start, goal)
     for t in times:
         before, now, after = (start + (t + k * dt) * speeds for k in (-1, 0, 1))
-        order = best_matching(now, goal)
-        steady &= np.array_equal(best_matching(before, goal), best_matching(after, goal))
-        slope = (wasserstein(after, goal) ** 2 - wasserstein(before, goal) ** 2) / (4 * dt)
-        rows.append([slope, *(np.vdot(speeds, now - goal[k]) / len(goal) for k in (order, first))])
-    lhs, rhs, stale = np.transpose(rows)
+        early, order, late = (best_matching(each, goal) for each in (before, now, after))
+        steady &= np.array_equal(early, late)
+        rise = paired_distance(after, goal[late]) ** 2 - paired_distance(before, goal[early]) ** 2
+        rows.append([rise, *(np.vdot(speeds, now - goal[k]) / len(goal) for k in (order, first))])
+    rises, rhs, stale = np.transpose(rows)
     return Check(
         name="Lemma E.2, the first variation",
         sides=("slope of ½W₂²", "E[velocity · (X − Y)]"),
         times=times,
-        lhs=lhs,
+        lhs=rises / (4 * dt),
         rhs=rhs,
         terms={"first pairing": stale},
         assumptions=(Assumption.test("the pairing does not change at an output time", steady),),
