@@ -101,7 +101,8 @@ def _gap(volumes: FiniteVolumes, masses: Array) -> float:
     left = frozen @ right @ _curvature(volumes, masses)
     floor = max(0.0, np.linalg.eigvals(right.T @ left).real.max())
     floor += volumes.problem.pull / 10
-    factors = splu(frozen + floor * sparse.eye_array(len(masses), format="csc"))
+    shifted = frozen + floor * sparse.eye_array(len(masses), format="csc")
+    factors = splu(shifted, permc_spec="MMD_AT_PLUS_A")  # the ordering for a symmetric matrix
     lifted = factors.solve(left)
     lifted = lifted @ np.linalg.inv(np.eye(left.shape[1]) - right.T @ lifted)
 
