@@ -127,6 +127,6 @@ def read_table(frame: Any, terminal: Any, initial: Any) -> dict[str, Any]:
         law = dict(initial.items()) if hasattr(initial, "items") else None
         places = states.indices("initial", law or [initial])
         np.add.at(start, places, inputs.array("initial", list(law.values()) if law else [1]))
-    places = np.column_stack([s, actions.indices("action", table["action"]), after]).tolist()
-    arrays = tabulate_outcomes(shape, places, chances, rewards, ends)
+    outcomes = np.column_stack([s, actions.indices("action", table["action"]), after])
+    arrays = tabulate_outcomes(shape, outcomes, chances, rewards, ends)
     return {**arrays, "initial": start, "states": states.labels, "actions": actions.labels}
