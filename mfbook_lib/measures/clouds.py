@@ -108,7 +108,7 @@ def best_matching(x: Array, y: Array) -> NDArray[np.intp]:
     rivals, spent = np.zeros(len(x), dtype=bool), 0.0
     while (shared := np.bincount(order)[order] > 1).any():
         spent += (rivals | shared).mean()
-        rivals |= shared | (spent > 0.25)  # from there on, solving for everyone is cheaper
+        rivals |= shared | (spent > 0.1)  # from there on, solving for everyone is cheaper
         order[rivals] = linear_sum_assignment(cdist(x[rivals], y, "sqeuclidean"))[1]
     return order
 
