@@ -1,29 +1,23 @@
 """The Wasserstein semigradient flow, for a fixed policy and coupled to the actor."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.integrate import DOP853
 
 from .. import inputs
 from ..inputs import Array
-from ..integrate import explicit_or_stiff, integrate, radau_method, scipy_method
-from ..integrate.driver import Method
+from ..integrate import integrate
 from ..mdp import MDP
 from ..mdp.values import policy_values
 from ..measures import wasserstein
 from ..networks import Critic
 from .actor import Actor, ActorRun
-from .newton import newton
 from .restart import Restart
 from .semigradient import Semigradient, Weighting
+from .stepping import stepping
 
 MAX_PAIRS = 4000
-MANY_PAIRS = 100  # beyond this, explicit steps can be the cheaper ones
-TOLERANCE = 3e-3  # for a polynomial's last term; its error is a hundred times less
-EXPLICIT_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,8 +48,8 @@ class ActorCriticRun(ActorRun):
     def kernel_drift(self) -> Array:
         """Return ‖K_t − K₀‖/‖K₀‖ at each output time: how far the critic's features have moved."""
         first = self.initial_critic.kernel(self.mdp)
-        changes = [self.critic.moved_to(x).kernel(self.mdp) - first for x in self.clouds()]
-        return np.linalg.norm(changes, axis=(1, 2)) / np.linalg.norm(first)
+        kernels = (self.critic.moved_to(x).kernel(self.mdp) for x in self.clouds())
+        return np.array([np.linalg.norm(k - first) for k in kernels]) / np.linalg.norm(first)
 
 
 def actor_critic_flow(
@@ -97,30 +91,6 @@ def td_flow(
     return _run(actor, critic, times, timescale, restart_at, weighting, keep_particles, False)
 
 
-def _method(system: Semigradient, size: float) -> Method:
-    """Return collocation, mixed with explicit steps for many pairs. `size` is a reward's."""
-    mdp, pairs, width = system.mdp, len(system.x), len(system.first)
-    # In these units the length of an error is a mean over particles plus a sum over logits, so
-    # that width does not dilute the actor's error.
-    units = np.repeat([size * width**0.5, 0.2], [system.first.size, pairs])
-    # What Newton's method leaves undone matters at both extremes. A slow critic remembers it and
-    # feeds it to the actor. A fast one lags the truth by only 1/speed, which it must not hide.
-    speed = system.rate / size
-    share = max(0.01 * min(1, speed * (1 - mdp.discount) / pairs, 3e4 / speed), 1e-5)
-    tolerance = TOLERANCE * units
-    stiff = partial(radau_method, partial(newton, system), lambda *_: tolerance, share)
-    if pairs <= MANY_PAIRS:
-        return stiff(min(10 / system.rate, 1 / size))
-
-    def explicit(first_step: float | None) -> Method:
-        atol = EXPLICIT_TOLERANCE * units / len(units) ** 0.5
-        return scipy_method(DOP853, system.field, atol=atol, rtol=1e-11, first_step=first_step)
-
-    # A stiff step also factors matrices. An activation costs as much as its inputs and 30 more.
-    cost = 3 + pairs**2 / (6 * width * (system.x.shape[1] + 30))
-    return explicit_or_stiff(explicit, stiff, cost)
-
-
 def _run(
     actor: Actor,
     critic: Critic,
@@ -154,7 +124,7 @@ def _run(
     size = max(np.abs(mdp.rewards).max(), (1 - mdp.discount) * np.abs(critic.q(mdp)).max())
     size = max(size, 1e-10 * system.gain)  # Q is rounded at a fraction of αB_β
     solution = integrate(
-        _method(system, size),
+        stepping(system, size, times[-1]),
         np.zeros(critic.particles.size + mdp.rewards.size),
         times,
         observe,
