@@ -45,7 +45,7 @@ def _first_clouds(mdp: MDP, critic: Critic | Sequence[Critic], runs: int) -> tup
         or len({(c.particles.shape, c.scale, c.amplitude) for c in critics}) > 1
     ):
         raise ValueError("critic must be one critic, or one for each seed, alike but for particles")
-    return critics[0], np.array([each.particles for each in critics])
+    return critics[0], np.array([each.particles.T for each in critics], order="C").mT
 
 
 def sampled_actor_critic(
@@ -83,35 +83,38 @@ def sampled_actor_critic(
     restart_times: list[list[float]] = [[] for _ in runs]
 
     def read(state: Array) -> tuple[Array, Array, Tangent, Array]:
-        particles = state[: first.size].reshape(first.shape)
+        particles = state[: first.size].reshape(first.mT.shape).mT  # as `Tangent` reads them
         tangent = Tangent(particles, x)
         q = gain * tangent.value.reshape(-1, *mdp.shape)
         return particles, state[first.size :].reshape(q.shape), tangent, q
 
-    def sampled_force(policy: Array, q: Array, k: int) -> Array:
+    def sampled_pull(particles: Array, policy: Array, q: Array, k: int) -> Array:
         if k % BLOCK == 0:
             uniforms[:] = [rng.random((BLOCK, 3)) for rng in generators]
         draws = uniforms[:, k % BLOCK]
-        s, a = np.divmod(choose(weights(policy).reshape(len(runs), -1), draws[:, 0]), mdp.shape[1])
+        pair = choose(weights(policy).reshape(len(runs), -1), draws[:, 0])
+        s, a = np.divmod(pair, mdp.shape[1])
         after = next_pairs(mdp, policy, runs, s, a, draws[:, 1:])
-        force = np.zeros(q.shape)
-        force[runs, s, a] = q[runs, s, a] - mdp.rewards[s, a] - mdp.discount * q[runs, *after]
-        return force
+        delta = q[runs, s, a] - mdp.rewards[s, a] - mdp.discount * q[runs, *after]
+        return Tangent(particles, x[pair, None]).pull(delta[:, None])
 
     def update(state: Array, k: int) -> Array:
         particles, shift, tangent, q = read(state)
         policy = actor.policy(shift)
-        force = (
-            weights(policy) * td_error(mdp, policy, q) if expected else sampled_force(policy, q, k)
-        )
-        particles = particles - rate * tangent.pull(force.reshape(len(runs), -1))
-        for i, watch in enumerate(watches):
-            if watch.excess(particles[i]) >= 0 and watch.confirm(particles[i]):
-                particles[i] = first[i]
-                restart_times[i].append((k + 1) * step)
-        return np.append(particles, shift + step * advantage(policy, q))
+        if expected:
+            pull = tangent.pull((weights(policy) * td_error(mdp, policy, q)).reshape(len(runs), -1))
+        else:
+            pull = sampled_pull(particles, policy, q, k)
+        particles = particles - rate * pull
+        if watches:  # only a cloud whose own particles have gone so far can have reached the radius
+            away = (particles - first).mT.reshape(len(runs), -1)
+            for i in np.flatnonzero(np.vecdot(away, away) >= model.width * radius**2):
+                if watches[i].excess(particles[i]) >= 0 and watches[i].confirm(particles[i]):
+                    particles[i] = first[i]
+                    restart_times[i].append((k + 1) * step)
+        return np.append(particles.mT, shift + step * advantage(policy, q))
 
-    start = np.append(first, np.zeros(len(runs) * mdp.rewards.size))
+    start = np.append(first.mT, np.zeros(len(runs) * mdp.rewards.size))
     outputs = [
         (actor.policy(out[1]), out[3]) for out in map(read, iterate(update, start, times, step))
     ]

@@ -43,7 +43,7 @@ class Tangent:
         """Return Σₓ weights(x) ∇ᵢ(x), a velocity for each particle."""
         (outer_slope, inner_slope), row = self._slopes, weights[..., None, :]
         along_b = outer_slope * (row @ self.inner)
-        along_w = self.outer * ((row * self.x.T) @ inner_slope)
+        along_w = self.outer * ((row * self.x.mT) @ inner_slope)
         return np.concatenate([along_b, along_w], axis=-2).mT
 
     def push(self, velocity: Array) -> Array:
