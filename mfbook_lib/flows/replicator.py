@@ -30,7 +30,8 @@ def replicator_flow(
     """Solve dπ/dt = π·A, where A is the advantage of the critic's Q: (3.7) of Zhang et al.
 
     `critic(t, policy, true_q)` returns q[s, a], and is exact by default. `base[s, a]` is the law
-    φ₀ of (4.8), which only sets how the critic's error is measured.
+    φ₀ of (4.8), which only sets how the critic's error is measured. With the default critic the
+    result is exact to rounding.
 
     >>> mdp = MDP([[[1.0], [1.0]]], [[1.0, 0.0]], 0.9)
     >>> replicator_flow(mdp, [0, 1, 10]).policies[:, 0, 0].round(4)

@@ -2,7 +2,7 @@
 
 The method has order 11 at the ends of a step, and damps every stiff motion. The six nodes are
 evaluated as one stack, which in NumPy costs little more than one of them. The caller solves the
-collocation equations, since only it knows their structure (Hairer and Wanner, 1996, IV.5 and IV.8).
+collocation equations, since only it knows their structure (Hairer and Wanner, 1996, IV.8).
 """
 
 from collections.abc import Callable, Iterator
@@ -55,8 +55,10 @@ def node_solver(size: float, first: Array, second: Array) -> Callable[[Array], A
     count, unknowns = first.shape[:2]
 
     def factor(z: complex) -> Callable[[Array], Array]:
-        factors = zgetrf(np.eye(unknowns) + z * (first[0] + z * second[0]))[:2]
-        return lambda right: zgetrs(*factors, right)[0]
+        matrix = z * (first[0] + z * second[0])
+        matrix.flat[:: unknowns + 1] += 1
+        factors = zgetrf(matrix.T, overwrite_a=True)[:2]  # LAPACK wants columns
+        return lambda right: zgetrs(*factors, right, trans=1)[0]
 
     if count == 1:
         return shared_solver(size, factor)

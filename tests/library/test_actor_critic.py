@@ -74,6 +74,35 @@ def test_policies_are_right_to_1e_4_from_slow_to_stiff(random_mdp, alpha, eta, s
     assert_allclose(run.mean_errors, errors, rtol=1e-2)
 
 
+@pytest.mark.parametrize("eta", [0.05, 10, 3000])
+@pytest.mark.parametrize("states", [10, 36])
+def test_policies_are_right_with_one_jacobian_and_with_explicit_steps(random_mdp, states, eta):
+    mdp, times = random_mdp(2, states, 3), np.geomspace(1e-3, 30, 30)
+    critic = mf.Critic.initial(mdp, 16, scale=64, amplitude=4, seed=1)
+    policies, errors, _ = by_hand(mdp, critic, eta, times)
+    run = mf.actor_critic_flow(mdp, critic, times, timescale=eta)
+    assert_allclose(run.policies, policies, atol=1e-4)
+    assert_allclose(run.mean_errors, errors, rtol=1e-2)
+    assert run.steps < 100  # explicit steps alone need thousands at the largest timescale
+
+
+def test_a_very_fast_critics_lag_is_resolved_between_steps():
+    """Once it has caught up, the error is the speed of Q^π over η, so ten times η gives a tenth."""
+    critic, times = mf.Critic.initial(CHAIN, 32, scale=1e4, amplitude=4, seed=0), np.arange(1, 9)
+    fast, faster = (mf.actor_critic_flow(CHAIN, critic, times, timescale=eta) for eta in (1e4, 1e5))
+    assert_allclose(fast.critic_errors, 10 * faster.critic_errors, rtol=0.03)
+
+
+@pytest.mark.parametrize(("unit", "scale"), [(1e-9, 16), (1e6, 1.6e7)])
+def test_the_unit_of_reward_changes_only_the_clock(unit, scale):
+    def run(unit, scale):
+        mdp = mf.MDP(CHAIN.transitions, unit * CHAIN.rewards, 0.8, points=CHAIN.points)
+        critic = mf.Critic.initial(mdp, 32, scale=scale, amplitude=4, seed=0)
+        return mf.actor_critic_flow(mdp, critic, np.array([1, 3, 9]) / unit, timescale=64 * unit)
+
+    assert_allclose(run(unit, scale).policies, run(1, min(scale / unit, 1e7)).policies, atol=1e-4)
+
+
 @pytest.mark.parametrize(("alpha", "threshold"), [(16, 1.5), (16, 0.6), (1.5, 1.0)])
 def test_restarts_agree_with_events_on_the_true_distance(alpha, threshold):
     critic, times = mf.Critic.initial(CHAIN, 32, scale=alpha, amplitude=4, seed=0), np.arange(1, 9)

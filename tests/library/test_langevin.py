@@ -5,7 +5,8 @@ import pytest
 from numpy.polynomial.hermite_e import hermevander
 from numpy.testing import assert_allclose
 from scipy.integrate import solve_ivp
-from scipy.special import factorial, softmax
+from scipy.linalg import expm
+from scipy.special import exprel, factorial, softmax
 
 import mfbook_lib as mf
 from benchmarks.laws import carry_law
@@ -49,6 +50,22 @@ def test_a_slanted_problem_in_the_plane_reduces_to_the_line():
     assert_allclose(run.policies, hermite_policies(line, -1, 0.3, times), atol=1e-4)
     assert_allclose(mf.gibbs_measure(plane).policy, mf.gibbs_measure(line).policy, atol=1e-7)
     assert mf.gibbs_measure(plane).gap == pytest.approx(2, rel=0.01)  # σ²κ/2, across the feature
+
+
+def test_a_rough_start_in_the_plane_follows_the_heat_kernel_of_its_grid():
+    """Without reward the equation is linear, and each axis has its own matrix exponential."""
+    neuron, grid = mf.TanhNeuron([[[1, 1], [1, 1]]], [[1, -1]]), mf.Grid(4, 24, 2)
+    problem = mf.LangevinProblem(
+        mf.examples.bandit([0, 0]), neuron, temperature=0, noise=1, confinement=4
+    )
+    masses, times = np.zeros((24, 24)), [1e-3, 0.1, 1, 5]
+    masses[8:16, 10:13] = np.random.default_rng(0).dirichlet(np.ones(24)).reshape(8, 3)
+    rise = np.diff(2 * grid.axis**2)
+    hops = np.diag(1 / exprel(rise), -1) + np.diag(1 / exprel(-rise), 1)
+    line = (hops - np.diag(hops.sum(axis=0))) / (2 * grid.spacing**2)
+    run = mf.fokker_planck_flow(problem, mf.Density(grid, masses), times)
+    for t, density in zip(times, run.densities, strict=True):
+        assert np.abs(density.masses - expm(t * line) @ masses @ expm(t * line).T).sum() < 1e-4
 
 
 def scheme_policy(problem, mean, step, steps):

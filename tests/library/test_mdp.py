@@ -132,6 +132,11 @@ def test_each_method_for_large_mdps_agrees_with_elimination(kind, discount):
         assert_allclose(
             values.v, np.linalg.solve(np.eye(200) - discount * chain, reward), rtol=1e-10
         )
+        visits = (1 - discount) * np.linalg.solve(np.eye(200) - discount * chain.T, mdp.initial)
+        assert_allclose(mf.visitation(mdp, values.policy).sum(axis=1), visits, rtol=1e-8)
+    run = mf.replicator_flow(mdp, [0.5, 2])
+    assert_allclose(run.policies[1], mf.solve(mdp, temperature=0.5).policy, atol=1e-8)
+    assert_allclose(run.q[1], mf.evaluate(mdp, run.policies[1]).q, rtol=1e-10)
     assert_allclose(
         values.v, (mdp.rewards + discount * transitions @ values.v).max(axis=1), rtol=1e-10
     )

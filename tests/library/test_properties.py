@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import logsumexp
 
 import mfbook_lib as mf
 
@@ -38,6 +39,29 @@ def test_the_optimum_solves_bellmans_equation_and_theorem_4_1_is_an_identity(see
     assert_allclose(check.terms["identity"], check.lhs, rtol=0, atol=1e-6 * size)
     assert (np.diff(run.gaps) <= 1e-7 * size).all()
     assert not run.policies[:, mdp.reference == 0].any()
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_closed_form_of_the_replicator_flow_is_the_solution_of_its_equation(seed):
+    mdp, unit = awkward(seed)
+    first = mdp.reference * np.random.default_rng(seed).random(mdp.shape) ** 9
+    options = {"initial_policy": first / first.sum(axis=1, keepdims=True)}
+    times, size = np.array([0, 1e-12, 1e-7, 0.1, 3, 30]) / unit, unit / (1 - mdp.discount)
+    closed = mf.replicator_flow(mdp, times, **options)
+    stepped = mf.replicator_flow(mdp, times, critic=lambda t, policy, q: q, **options)
+    assert_allclose(closed.policies, stepped.policies, rtol=0, atol=1e-5)
+    assert_allclose(closed.mean_gaps, stepped.mean_gaps, rtol=0, atol=1e-5 * size)
+
+
+@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("temperature", [1e-12, 1e-3, 1, 1e9])
+def test_the_soft_optimum_solves_its_equation_at_any_temperature(seed, temperature):
+    mdp, unit = awkward(seed)
+    tau, size = temperature * unit, unit / (1 - mdp.discount)
+    best = mf.solve(mdp, temperature=tau)
+    q = np.where(mdp.reference > 0, mdp.rewards + mdp.discount * mdp.transitions @ best.v, -np.inf)
+    backed_up = tau * logsumexp(q / tau, b=mdp.reference, axis=1)
+    assert_allclose(best.v, backed_up, rtol=0, atol=1e-9 * size + 1e-14 * tau)
 
 
 @pytest.mark.parametrize("seed", range(24))
