@@ -12,6 +12,7 @@ from . import exact, langevin, odes, page  # noqa: E402
 GROUPS = [
     odes.stiff,
     odes.mild,
+    odes.large,
     langevin.particles,
     langevin.grids,
     exact.watching,

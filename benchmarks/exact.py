@@ -34,25 +34,25 @@ def transport() -> Iterator[Race]:
             yield Race("exact W₂", f"{size} points, {name}", "POT", 1, 1e-9, ours, [peer])
 
 
+def _optima(states: int, actions: int, discount: float, count: int) -> Race:
+    """Race on several MDPs together, as the number of improvements differs among them."""
+    mdps = [random_mdp(states + k, states, actions, discount) for k in range(count)]
+    peers = [DiscreteDP(np.array(m.rewards), np.array(m.transitions), discount) for m in mdps]
+
+    def theirs(method: str) -> list[Any]:
+        return [peer.solve(method, epsilon=1e-8 / (1 - discount)).v for peer in peers]
+
+    error = partial(lambda truth, found: np.abs(np.divide(found, truth) - 1).max(), theirs("pi"))
+    trials = [timed(method, partial(theirs, method), error) for method in ("pi", "mpi")]
+    ours = timed("default", lambda: [mf.solve(mdp).v for mdp in mdps], error)
+    case = f"{count} of {states} × {actions}, γ = {discount}"
+    return Race("optimal policy", case, "QuantEcon", 1, 1e-8, ours, trials)
+
+
 def optimum() -> Iterator[Race]:
-    for states, actions, discount in [(100, 10, 0.95), (1000, 6, 0.95), (2000, 6, 0.999)]:
-        mdp = random_mdp(states, states, actions, discount)
-        peer = DiscreteDP(np.array(mdp.rewards), np.array(mdp.transitions), discount)
-        error = partial(lambda truth, found: np.abs(found.v / truth - 1).max(), peer.solve("pi").v)
-        trials = [
-            timed(m, partial(peer.solve, m, epsilon=1e-8 / (1 - discount)), error)
-            for m in ("pi", "mpi")
-        ]
-        ours = timed("default", partial(mf.solve, mdp), error)
-        yield Race(
-            "optimal policy",
-            f"{states} × {actions}, γ = {discount}",
-            "QuantEcon",
-            1,
-            1e-8,
-            ours,
-            trials,
-        )
+    for case in [(10, 4, 0.9, 20), (100, 10, 0.95, 20), (300, 8, 0.9, 10), (1000, 6, 0.95, 4)]:
+        yield _optima(*case)
+    yield _optima(2000, 6, 0.999, 1)
 
 
 def watching() -> Iterator[Race]:

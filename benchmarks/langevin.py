@@ -113,11 +113,10 @@ def _particle_races(noise: float, horizon: float) -> Iterator[Race]:
         key=lambda t: t.seconds,
     )
     plain, default = search(euler, mf.euler_maruyama), trial(library, mf.exponential_heun, None)
+    yield race(case, "Euler–Maruyama in JAX", 2, ours=default, trials=plain)
+    case += ", our step tuned too"
     yield race(case, "Euler–Maruyama in JAX", 2, ours=tuned, trials=plain)
     yield race(case, "diffrax's ShARK", None, ours=tuned, trials=search(shark, _shark))
-    yield race(
-        f"{case}, our default step", "Euler–Maruyama in JAX", None, ours=default, trials=plain
-    )
 
 
 def particles() -> Iterator[Race]:
@@ -193,12 +192,5 @@ def grids() -> Iterator[Race]:
 
         trials = [t for solver in ("euler", "scipy") for t in ladder(settings(solver), error, 1e-4)]
         mine = timed("default", partial(ours, problem.grid()), error)
-        yield Race(
-            "Fokker–Planck",
-            f"dimension {dimension}, σ = {noise:g}",
-            "py-pde",
-            5,
-            1e-4,
-            mine,
-            trials,
-        )
+        case = f"dimension {dimension}, σ = {noise:g}"
+        yield Race("Fokker–Planck", case, "py-pde", 5, 1e-4, mine, trials)

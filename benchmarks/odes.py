@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from unittest import mock
 
 import diffrax
 import gymnasium
@@ -138,21 +139,25 @@ def races(group: str, case: str, mdp: Any, critic: Any = None, eta: float = 0.0)
     yield race(peer="diffrax, compiled", target=2 if stiff else None, trials=warm)
     if not stiff:
         yield race(peer="diffrax, with compile time", target=5, trials=cold)
+    yield race(
+        peer="SciPy", target=8 if stiff else 1, trials=_scipy(field, start, error, ours, pairs)
+    )
 
-    def with_scipy(method: str, tolerance: float) -> Any:
+
+def _scipy(field: Any, start: Any, error: Any, ours: Trial, pairs: int) -> list[Trial]:
+    def solve(method: str, tolerance: float) -> Any:
         guarded = with_deadline(field, PATIENCE * ours.seconds)
-        return (
-            solve_ivp(guarded, TIMES[[0, -1]], start, method, TIMES, rtol=tolerance, atol=tolerance)
-            .y[-pairs:]
-            .T
+        path = solve_ivp(
+            guarded, TIMES[[0, -1]], start, method, TIMES, rtol=tolerance, atol=tolerance
         )
+        return path.y[-pairs:].T
 
     trials = []
     # The implicit solvers factor a dense Jacobian, which is hopeless for a wide critic.
     for method in ["RK23", "RK45", "DOP853"] + ["LSODA", "BDF"] * (len(start) < 2000):
-        jobs = ((f"{method}, {tol:.0e}", partial(with_scipy, method, tol)) for tol in TOLERANCES)
+        jobs = ((f"{method}, {tol:.0e}", partial(solve, method, tol)) for tol in TOLERANCES)
         trials += ladder(jobs, error, ACCURACY)
-    yield race(peer="SciPy", target=8 if stiff else 1, trials=trials)
+    return trials
 
 
 def _coupled(group: str, cases: list[tuple[str, Any, int, int]]) -> Iterator[Race]:
@@ -170,8 +175,40 @@ def stiff() -> Iterator[Race]:
 
 def mild() -> Iterator[Race]:
     chain, other = mf.examples.chain(), random_mdp(7, 5, 3)
-    cases = [("chain", chain, 2, 256), ("chain", chain, 16, 256), ("random 5 × 3", other, 8, 1024)]
+    cases = [("chain", chain, alpha, 256) for alpha in (2, 4, 16)] + [
+        ("random 5 × 3", other, 8, 1024)
+    ]
     yield from _coupled("mild actor-critic", cases)
     taxi = mf.MDP.from_gymnasium(gymnasium.make("Taxi-v4"), 0.99)
     for name, mdp in [("chain", chain), ("random 500 × 4", random_mdp(8, 500, 4)), ("Taxi", taxi)]:
         yield from races("replicator flow", name, mdp)
+
+
+def _many_pairs(name: str, eta: float) -> Iterator[Race]:
+    mdp = mf.MDP.from_gymnasium(gymnasium.make(name), 0.9)
+    critic = mf.Critic.initial(mdp, 64, scale=64, amplitude=4, seed=1)
+    job = partial(mf.actor_critic_flow, mdp, critic, TIMES, timescale=eta)
+    field, start = equations(np, mdp, critic, eta)
+    path = solve_ivp(field, TIMES[[0, -1]], start, "DOP853", TIMES, rtol=1e-9, atol=1e-9).y
+
+    def policies(logits: Any) -> Any:
+        return softmax(np, logits.reshape(-1, *mdp.shape))
+
+    def error(found: Any) -> float:
+        return np.abs(found - policies(path[-mdp.rewards.size :].T)).max()
+
+    ours = timed("default", lambda: job().policies, error)
+    with mock.patch.object(mf.integrate.methods, "PATIENCE", np.inf):
+        explicit = timed("RK45", lambda: job().policies, error)
+    case = f"{name.split('-')[0]}, {mdp.rewards.size} pairs, η = {eta:g}"
+    race = partial(Race, "many pairs", case, accuracy=ACCURACY, ours=ours)
+    yield race(peer="our explicit steps alone", target=1 / 1.1, trials=[explicit])
+    tuned = _scipy(field, start, lambda logits: error(policies(logits)), ours, mdp.rewards.size)
+    yield race(peer="SciPy", target=None, trials=tuned)
+
+
+def large() -> Iterator[Race]:
+    for name in ("CliffWalking-v1", "FrozenLake8x8-v1"):
+        for eta in (10, 300):
+            yield from _many_pairs(name, eta)
+    yield from _many_pairs("Taxi-v4", 1)

@@ -43,6 +43,8 @@ def solve(mdp: MDP, *, temperature: float = 0.0) -> Values:
         _, policy = soft_bellman(mdp, log(mdp.reference), mdp.rewards / temperature, guess)
         return policy_values(mdp, policy, temperature)
     absent, q, values = np.where(mdp.reference > 0, 0, -np.inf), mdp.rewards, None
+    for _ in range(2):  # looking a little ahead costs less than the improvements that it saves
+        q = mdp.rewards + mdp.discount * expect_next(mdp, (q + absent).max(axis=1))
     for _ in range(MAX_IMPROVEMENTS):
         rounding = ROUNDING * np.abs(q).max() / (1 - mdp.discount)
         q = q + absent
