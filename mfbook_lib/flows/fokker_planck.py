@@ -1,25 +1,22 @@
 """The Langevin policy flow as a density: the Fokker–Planck equation, (4) of Leahy et al."""
 
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import make_interp_spline
 
 from .. import inputs
 from ..inputs import Array
 from ..integrate import Solution, integrate, radau_method
 from ..measures import Density, Grid
-from ..measures.grids import MAX_CELLS
+from .extrapolation import extrapolate, regrid
 from .finite_volumes import FiniteVolumes
 from .objective import LangevinProblem
 from .splitting import split_newton
 
 TOLERANCE = 1e-3  # for a polynomial's last term, as a share of the way that its step goes
-POLICY_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,53 +74,6 @@ def _solve(
     return integrate(method, masses, times, lambda t, state: state, integrand=integrand)
 
 
-def _regrid(density: Density, grid: Grid) -> Array:
-    """Return masses on another grid that give each smooth function the same mean, to order Δ⁴.
-
-    The map is the transpose of cubic interpolation from the new cells to the old ones.
-    """
-    offset = (density.grid.axis - grid.axis[0]) / grid.spacing
-    first = np.clip(np.floor(offset).astype(int) - 1, 0, grid.cells - 4)
-    weights = make_interp_spline(range(4), np.eye(4))(offset - first)
-    masses = density.masses
-    for _ in range(grid.dimension):
-        shared = np.zeros((grid.cells, *masses.shape[1:]))
-        np.add.at(shared, first[:, None] + range(4), np.einsum("ik,i...->ik...", weights, masses))
-        masses = shared.T
-    return masses.ravel()
-
-
-def _extrapolate(problem: LangevinProblem, density: Density, times: Array, logits: Array) -> Array:
-    """Return the logits at Δ = 0, given those on the density's own grid.
-
-    Their error is a series in Δ². We solve on coarser grids too, and add finer ones until a
-    line through the two finest and a parabola through the three finest give the same policy.
-    """
-    grid, found = density.grid, {density.grid.cells: logits}
-
-    def add(cells: int) -> None:
-        volumes = FiniteVolumes(problem, Grid(grid.bound, cells, grid.dimension))
-        solution = _solve(volumes, _regrid(density, volumes.grid), times)
-        found[cells] = np.array([volumes.logits(masses) for masses in solution.outputs])
-
-    def limit(count: int) -> Array:
-        finest = sorted(found)[: -count - 1 : -1]
-        squares = (grid.cells / np.array(finest)) ** 2
-        return make_interp_spline(squares, [found[cells] for cells in finest], k=count - 1)(0.0)
-
-    add(grid.cells // 2)
-    if np.abs(problem.policy(limit(2)) - problem.policy(logits)).max() <= 5 * POLICY_TOLERANCE:
-        return limit(2)  # the first term of the series is so small that the second cannot matter
-    finer = (round(grid.cells * 0.75 * 2 ** (k / 2)) for k in itertools.count(2))
-    for cells in itertools.chain([grid.cells // 3, 3 * grid.cells // 4], finer):
-        if cells**grid.dimension > MAX_CELLS:
-            break
-        add(cells)
-        if np.abs(problem.policy(limit(3)) - problem.policy(limit(2))).max() <= POLICY_TOLERANCE:
-            return limit(3)
-    raise RuntimeError(f"the policy had not converged on a grid of {max(found)} cells a side")
-
-
 def fokker_planck_flow(
     problem: LangevinProblem, density: Density, times: ArrayLike
 ) -> FokkerPlanckRun:
@@ -138,15 +88,23 @@ def fokker_planck_flow(
     times, grid = inputs.output_times(times), density.grid
     if grid.cells < 16:
         raise ValueError(f"density needs a grid of at least 16 cells a side, not {grid.cells}")
-    fine = FiniteVolumes(problem, grid)
-    solution = _solve(fine, density.masses.ravel(), times)
-    if fine.leaks(solution.state):
+    # Grids may agree at one time by accident, so they are also compared just before the end. The
+    # earlier times are for finding the steepest drift.
+    watched = np.union1d(times, times[-1] * np.array([0.03, 0.06, 0.12, 0.25, 0.5, 0.72, 0.85]))
+    asked, due = watched.searchsorted(times), np.isin(watched, times) | (watched > 0.7 * times[-1])
+
+    def on_other(cells: int) -> Array:
+        volumes = FiniteVolumes(problem, Grid(grid.bound, cells, grid.dimension))
+        path = _solve(volumes, regrid(density, volumes.grid), watched).outputs
+        return volumes.logits(np.array(path))
+
+    own = FiniteVolumes(problem, grid)
+    path = np.array(_solve(own, density.masses.ravel(), watched).outputs)
+    if own.leaks(path[-1]):
         raise ValueError(f"density: the flow presses on the grid's bound, {grid.bound:g}; widen it")
-    logits = _extrapolate(
-        problem, density, times, np.array([fine.logits(m) for m in solution.outputs])
-    )
-    values = [problem.values(h) for h in logits]
-    densities = [fine.density(m) for m in solution.outputs]
+    logits = extrapolate(problem, grid, own.logits(path), on_other, due)[asked]
+    values = problem.values(logits)
+    densities = [own.density(path[k]) for k in asked]
     return FokkerPlanckRun(
         problem=problem,
         initial_density=density,
@@ -154,6 +112,6 @@ def fokker_planck_flow(
         densities=densities,
         objectives=np.array([problem.objective(each) for each in densities]),
         logits=logits,
-        policies=np.array([each.policy for each in values]),
-        values=np.array([each.value for each in values]),
+        policies=values.policy,
+        values=np.array(values.value),
     )

@@ -66,7 +66,7 @@ def default_step(problem: LangevinProblem) -> float:
     rate of change is measured instead.
     """
     neuron = problem.neuron
-    steepness = np.linalg.norm(neuron.directions, axis=1).max() or 1.0
+    steepness = neuron.steepness or 1.0
     slopes = np.moveaxis(neuron.outputs[..., None] * neuron.features, -1, 0)  # ∇f at θ = 0
     probes = _probes(problem, steepness)
     fastest = max(

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..inputs import Array
-from ..integrate.radau import MATRIX, node_solver
+from ..integrate.radau import MATRIX, TAIL, node_solver
 from ..masses import normalise
 from ..mdp.linear import expect_next
 from ..mdp.values import advantage
@@ -35,8 +35,14 @@ def _linearise(
     return node_solver(size, rates * (kernel - by_q), -system.actor_speed * rates * by_logits)
 
 
-def newton(system: Semigradient, start: Array, size: float) -> Iterator[Array]:
-    """Yield ever better states at the nodes of a step of the given size from `start`."""
+def newton(
+    system: Semigradient, corner: float | None, start: Array, size: float
+) -> Iterator[Array]:
+    """Yield ever better states at the nodes of a step of the given size from `start`.
+
+    A reader's weighting can have corners and jumps, which the nodes alone may not see. For such a
+    one, `corner` is the most that the rough part of the weights may move the particles.
+    """
     ahead, count = size * MATRIX, len(MATRIX)  # ahead @ velocities is the way gone by each node
     moving, tables = system.first.size, (count, *system.mdp.shape)
 
@@ -55,6 +61,11 @@ def newton(system: Semigradient, start: Array, size: float) -> Iterator[Array]:
     while True:
         policy, table = actor(q)[0], q.reshape(tables)
         weights = system.weights(policy)
+        if corner and solve:
+            first = system.weights(system.actor.policy(system.split(start)[1]))
+            rough = np.abs(np.tensordot(TAIL, weights - first, 1)).max(axis=0)
+            if size * np.abs(system.force(rough, policy, table)).sum(axis=1).max() > corner:
+                return
         solve = solve or _linearise(system, size, kernel, weights, policy, table)
         correction = solve(system.force(weights, policy, table) - force)
         force += correction

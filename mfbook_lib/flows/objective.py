@@ -33,6 +33,7 @@ class LangevinProblem(SoftmaxValue):
         self.confinement = inputs.positive("confinement", confinement)
         self.diffusion = self.noise**2 / 2
         self.pull = self.diffusion * self.confinement  # the rate at which the prior draws θ to 0
+        self.length = 1 / max(self.confinement**0.5, neuron.steepness)  # of the finest detail in θ
 
     def __repr__(self) -> str:
         return (
@@ -74,8 +75,7 @@ class LangevinProblem(SoftmaxValue):
         """Return a grid that spans so many deviations of the prior and resolves the neuron."""
         if self.neuron.dimension > 2:
             raise ValueError(f"problem has θ in dimension {self.neuron.dimension}; grids stop at 2")
-        steepness = np.linalg.norm(self.neuron.directions, axis=1).max()
-        lengths = deviations * max(1.0, steepness / self.confinement**0.5)
+        lengths = deviations / self.confinement**0.5 / self.length
         cells = 2 * round(lengths * (25 if self.neuron.dimension == 1 else 5))
         return Grid(deviations / self.confinement**0.5, cells, self.neuron.dimension)
 

@@ -11,7 +11,6 @@ from ..inputs import Array
 from ..integrate import integrate, scipy_method
 from ..masses import log
 from ..mdp import MDP
-from ..mdp.linear import expect_next
 from ..mdp.optimum import soft_bellman
 from ..mdp.values import advantage, policy_values
 from .actor import Actor, ActorRun
@@ -59,12 +58,11 @@ def _exact(actor: Actor, times: Array) -> tuple[Array, ...]:
     # A small MDP takes its times as one stack. A large one gains more from a guess that is close.
     for block in np.array_split(times, min(len(times), 1 + len(times) * mdp.shape[0] ** 2 // 5000)):
         guess = w + np.outer(block - now, slope)
-        ws, policies = soft_bellman(mdp, log_first, block[:, None, None] * mdp.rewards, guess)
-        truth = policy_values(mdp, policies)
-        rows.append((ws, truth.q, actor.measure(truth, truth.q)))
+        ws, shifts = soft_bellman(mdp, log_first, block[:, None, None] * mdp.rewards, guess)
+        truth = policy_values(mdp, actor.policy(shifts))
+        rows.append((ws, shifts, truth.q, actor.measure(truth, truth.q)))
         now, w, slope = block[-1], ws[-1], truth.v[-1]
-    ws, q, measured = map(np.concatenate, zip(*rows, strict=True))
-    shifts = times[:, None, None] * mdp.rewards + mdp.discount * expect_next(mdp, ws)
+    ws, shifts, q, measured = map(np.concatenate, zip(*rows, strict=True))
     # The gap only falls, which holds its mean in place at times so short that rounding hides it.
     best, integrals = actor.optimum.value, np.zeros(measured.shape)
     integrals[:, 0] = np.clip(

@@ -57,6 +57,7 @@ class Semigradient:
         self.gain = critic.scale * critic.amplitude
         self.rate = timescale * critic.amplitude**2
         self.weights = weighting_rule(self.mdp, actor.base, weighting)
+        self.smooth = not callable(weighting)
 
     def split(self, state: Array) -> tuple[Array, Array]:
         """Return the particles' part and the actor's part of a state, or of a stack of them."""

@@ -33,7 +33,8 @@ def stepping(system: Semigradient, size: float, horizon: float) -> Method:
     def tolerance(start: Array, guess: Array) -> Array:
         return fine * units + 1e-7 * np.abs(guess[-1])  # logits can grow without end
 
-    stiff = partial(radau_method, partial(newton, system), tolerance, undone / fine)
+    corner = None if system.smooth else undone * size
+    stiff = partial(radau_method, partial(newton, system, corner), tolerance, undone / fine)
     if pairs <= MANY_PAIRS:
         return stiff(min(10 / system.rate, 1 / size))
     atol = EXPLICIT_TOLERANCE * units / len(units) ** 0.5

@@ -1,6 +1,6 @@
 """One driver for every ODE: outputs, time integrals and events.
 
-Outputs are read from each step's interpolant, so they never change the steps that are taken.
+Outputs are read from each step's interpolant, so only the last one affects the steps.
 """
 
 from collections.abc import Callable, Iterator

@@ -17,16 +17,21 @@ from .driver import Method, Step
 from .quadrature import NODES, POWERS, partial_weights
 
 # iterate(y₀, h) yields ever better solutions Y of Y = y₀ + h·MATRIX·velocity(Y), a row to a node.
+# By stopping after the first, it asks for a shorter step.
 Iterate = Callable[[Array, float], Iterator[Array]]
 
 MATRIX = partial_weights(NODES)
 MAX_ITERATIONS = 14
 
+# Once a block this large has been freed, glibc keeps smaller ones for reuse instead of asking the
+# kernel for each stack anew. That saves a third of the time on wide critics and in the plane.
+np.empty(2**21)
+
 # From Y − y₀ to the polynomial's coefficients of x, x², …, and to its last two Legendre terms.
 # The last measures the error. A tenth of the one before stands in where symmetry removes it.
 _MONOMIALS = np.linalg.inv(NODES[:, None] ** POWERS)
-_TAIL = np.linalg.inv(legendre.legvander(2 * np.append(0, NODES) - 1, len(NODES)))[-2:, 1:]
-_TAIL[0] /= 10
+TAIL = np.linalg.inv(legendre.legvander(2 * np.append(0, NODES) - 1, len(NODES)))[-2:, 1:]
+TAIL[0] /= 10
 
 # The eigenvalues of MATRIX come in conjugate pairs, and one of each pair is enough.
 _ROOTS, _VECTORS = np.linalg.eig(MATRIX)
@@ -80,7 +85,7 @@ def _length(rows: Array) -> float:
 
 def _converge(guesses: Iterator[Array], guess: Array, allowed: Array) -> tuple[Array | None, int]:
     """Return the first later guess that is near enough the limit, if any, and its number."""
-    last = np.inf
+    last, count = np.inf, 1
     for count, better in enumerate(guesses, 2):
         length, guess = _length((better - guess) / allowed), better
         # At a steady rate, length·rate/(1 − rate) is left. It takes three guesses to measure one.
@@ -113,7 +118,7 @@ def radau_method(
                 size /= 3
             else:
                 changes = states - state
-                excess = _length(_TAIL @ changes / allowed)
+                excess = _length(TAIL @ changes / allowed)
                 if excess <= 1:
                     path = partial(_polynomial, now, size, state, changes)
                     now, state = (end if size == end - now else now + size), states[-1]

@@ -4,7 +4,7 @@ import numpy as np
 
 from .. import inputs
 from ..inputs import Array
-from ..masses import log, normalise
+from ..masses import log, normalise, softmax
 from .linear import expect_next, resolvent
 from .model import MDP
 from .values import Values, policy_values
@@ -14,16 +14,22 @@ ROUNDING = 16 * np.finfo(float).eps
 
 
 def soft_bellman(mdp: MDP, log_reference: Array, rewards: Array, w: Array) -> tuple[Array, Array]:
-    """Solve w = log Σₐ μ·exp(r + γPw) from a guess. Return w, and the policy ∝ μ·exp(r + γPw).
+    """Solve w = log Σₐ μ·exp(r + γPw) from a guess. Return w, and log(π/μ) for the optimal π.
 
     This is the optimum at temperature 1. Newton's method on it is policy iteration, and converges
     from any guess. `rewards` and `w` may be stacks.
     """
+    rewards = np.where(log_reference > -np.inf, rewards, -np.inf)
     for _ in range(MAX_IMPROVEMENTS):
-        policy, total = normalise(log_reference + rewards + mdp.discount * expect_next(mdp, w))
-        residual = total[..., 0] - w
-        if (np.abs(residual) <= 4 * ROUNDING * (1 + np.abs(w).max(axis=-1, keepdims=True))).all():
-            return w, policy
+        q = rewards + mdp.discount * expect_next(mdp, w)
+        best = q.max(axis=-1, keepdims=True)  # taken off first, or a large q would swamp μ
+        policy, total = normalise(log_reference + (q - best))
+        residual = (best + total)[..., 0] - w
+        excess = np.abs(residual) / (4 * ROUNDING) - np.abs(w) - np.abs(total[..., 0]) - 1
+        # Each state is held to its own rounding, which grows with the values that follow it.
+        if excess.max() <= np.abs(w).max():
+            if (excess <= np.vecdot(policy, expect_next(mdp, np.abs(w)))).all():
+                return w, q - best - total
         w = w + resolvent(mdp, policy)(residual, False)
     raise RuntimeError(f"policy iteration did not converge in {MAX_IMPROVEMENTS} improvements")
 
@@ -39,9 +45,9 @@ def solve(mdp: MDP, *, temperature: float = 0.0) -> Values:
     """
     inputs.instance("mdp", mdp, MDP)
     if temperature := inputs.number("temperature", temperature):
-        guess = np.zeros(mdp.shape[0])
-        _, policy = soft_bellman(mdp, log(mdp.reference), mdp.rewards / temperature, guess)
-        return policy_values(mdp, policy, temperature)
+        log_reference, guess = log(mdp.reference), np.zeros(mdp.shape[0])
+        _, shift = soft_bellman(mdp, log_reference, mdp.rewards / temperature, guess)
+        return policy_values(mdp, softmax(log_reference + shift), temperature)
     absent, q, values = np.where(mdp.reference > 0, 0, -np.inf), mdp.rewards, None
     for _ in range(2):  # looking a little ahead costs less than the improvements that it saves
         q = mdp.rewards + mdp.discount * expect_next(mdp, (q + absent).max(axis=1))

@@ -23,6 +23,7 @@ class TanhNeuron:
         self.dimension = self.features.shape[2]
         rows = self.features.reshape(-1, self.dimension)
         self.directions, index = np.unique(rows, axis=0, return_inverse=True)
+        self.steepness = float(np.linalg.norm(self.directions, axis=1).max())
         self._index = index.reshape(self.outputs.shape)
         self._order = np.argsort(index.ravel())
         self._starts = np.flatnonzero(np.diff(index.ravel()[self._order], prepend=-1))

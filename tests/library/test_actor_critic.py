@@ -15,7 +15,7 @@ from mfbook_lib.flows import restart
 CHAIN = mf.examples.chain()
 
 
-def by_hand(mdp, critic, eta, times, threshold=np.inf):
+def by_hand(mdp, critic, eta, times, threshold=np.inf, weighting=None):
     """Return policies, mean errors and restart times from (3.5) to (3.7) and (4.8)."""
     n, gamma, first, alpha = mdp.rewards.size, mdp.discount, critic.particles, critic.scale
     x, r = np.c_[mdp.points.reshape(n, -1), np.ones(n)], mdp.rewards.ravel()
@@ -31,7 +31,8 @@ def by_hand(mdp, critic, eta, times, threshold=np.inf):
             n, n
         )
         phi = ((mdp.reference + policy) / (2 * mdp.shape[0])).ravel()
-        force = (1 - gamma) * np.linalg.solve(bellman.T, phi) * (bellman @ q - r)
+        weights = (1 - gamma) * np.linalg.solve(bellman.T, phi)
+        force = (weighting(policy).ravel() if weighting else weights) * (bellman @ q - r)
         slopes = np.c_[
             np.tanh(z) / np.cosh(b) ** 2 @ force, np.tanh(b) / np.cosh(z) ** 2 * force @ x
         ]
@@ -156,6 +157,26 @@ def test_a_lazy_critic_follows_the_linear_equation(weighting):
         run.q[0].ravel(), truth - expm(-2 * critic.kernel(CHAIN) @ bellman / 6) @ truth, 1e-4
     )
     assert_allclose(run.policies[0], CHAIN.reference)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda policy: 0.1 + 0.8 * (policy == policy.max(axis=1, keepdims=True)),
+        lambda policy: np.maximum(policy, 0.2),
+        lambda policy: 0.1 + 0.8 * softmax(100 * policy, axis=1),
+    ],
+    ids=["jump", "corner", "steep"],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_weighting_need_not_be_smooth(random_mdp, rule, seed):
+    def weighting(policy):
+        return rule(policy) / rule(policy).sum()
+
+    mdp, times = random_mdp(seed, 3, 2, 0.8), np.linspace(0.2, 10, 50)
+    critic = mf.Critic.initial(mdp, 16, scale=8, amplitude=4, seed=0)
+    run = mf.actor_critic_flow(mdp, critic, times, timescale=3, weighting=weighting)
+    assert_allclose(run.policies, by_hand(mdp, critic, 3, times, weighting=weighting)[0], atol=1e-4)
 
 
 def test_the_kernel_and_the_bounds_b1_and_b2_match_differences():

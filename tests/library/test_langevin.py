@@ -40,6 +40,24 @@ def test_the_grid_agrees_with_a_spectral_method(random_problem, seed, cells):
     assert_allclose(run.policies, hermite_policies(problem, -0.6, 0.45, times), atol=1e-4)
 
 
+@pytest.mark.parametrize(("noise", "cells"), [(0.5, 16), (1.0, 24), (0.25, 80), (0.12, 120)])
+def test_coarse_grids_and_low_noise_give_the_policy_at_any_single_time(noise, cells):
+    problem, times = mf.examples.slope(noise), np.append(np.geomspace(0.3, 1.6, 9), 1.85)
+
+    def policies(cells, times):
+        start = mf.Density.gaussian(mf.Grid(6, cells * 3 // 2), -1, 0.45)
+        return mf.fokker_planck_flow(problem, start, times).policies
+
+    assert_allclose([policies(cells, [t])[0] for t in times], policies(4000, times), atol=1e-4)
+
+
+def test_a_density_at_rest_in_the_plane_takes_long_steps(monkeypatch):
+    monkeypatch.setattr(mf.integrate.driver, "MAX_STEPS", 100)
+    problem = mf.examples.slope(1.0, dimension=2)
+    run = mf.fokker_planck_flow(problem, problem.prior(), [1e5])
+    assert_allclose(run.policies[0], mf.gibbs_measure(problem).policy, atol=1e-6)
+
+
 def test_a_slanted_problem_in_the_plane_reduces_to_the_line():
     line, times = mf.examples.slope(1.0), [0.1, 0.5]
     neuron = mf.TanhNeuron(line.neuron.features * [0.6, 0.8], line.neuron.outputs)

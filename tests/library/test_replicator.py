@@ -62,6 +62,21 @@ def test_the_mean_error_sees_a_critic_that_oscillates_between_outputs():
     assert_allclose([run.mean_errors[0], run.rms_errors[0]], [2 / np.pi, 0.5**0.5], rtol=1e-5)
 
 
+def test_a_state_with_a_huge_value_does_not_disturb_the_others():
+    chain, times = mf.examples.chain(0.99), np.linspace(0, 20, 41)
+    transitions = np.pad(chain.transitions, [(0, 1), (0, 0), (0, 1)])
+    transitions[3, :, 3] = 1
+    mdp = mf.MDP(transitions, np.vstack([chain.rewards, [-1e12, -1e12]]), 0.99)
+    alone = mf.replicator_flow(chain, times).policies
+    assert_allclose(mf.replicator_flow(mdp, times).policies[:, :3], alone, atol=1e-8)
+
+
+def test_tied_actions_keep_their_proportions_for_ever():
+    mdp = mf.MDP(np.ones((1, 3, 1)), [[1, 1, 0]], 0.999, reference=[[0.2, 0.3, 0.5]])
+    assert_allclose(mf.replicator_flow(mdp, [1e14]).policies[0], [[0.4, 0.6, 0]])
+    assert_allclose(mf.solve(mdp, temperature=1e-15).policy, [[0.4, 0.6, 0]])
+
+
 def test_policy_gradient_has_its_two_rates():
     mdp = mf.examples.fork(tilt=0.1).mdp
     assert 1e5 * mf.policy_gradient_flow(mdp, [1e5]).gaps[0] == pytest.approx(1, rel=1e-3)
