@@ -67,9 +67,8 @@ class FiniteVolumes:
 
     def dissipation(self, masses: Array) -> Array:
         """Return dJ/dt as a sum over edges, none of whose terms is negative."""
-        masses = np.maximum(masses, 1e-15)
         (i, j), (up, down, rise) = self.grid.edges, self.hops(masses)
-        flux, logs = up * masses[..., i] - down * masses[..., j], np.log(masses)
+        flux, logs = up * masses[..., i] - down * masses[..., j], np.log(masses.clip(1e-15))
         return self.problem.diffusion * np.vecdot(flux, logs[..., i] - logs[..., j] - rise)
 
     def leaks(self, masses: Array) -> bool:

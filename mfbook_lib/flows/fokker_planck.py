@@ -1,6 +1,6 @@
 """The Langevin policy flow as a density: the Fokker–Planck equation, (4) of Leahy et al."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from .. import inputs
 from ..inputs import Array
 from ..integrate import Solution, integrate, radau_method
+from ..integrate.driver import Step
 from ..measures import Density, Grid
 from .extrapolation import extrapolate, regrid
 from .finite_volumes import FiniteVolumes
@@ -71,7 +72,19 @@ def _solve(
     speed = np.linalg.norm(volumes.field(masses) / np.sqrt(np.abs(masses) + 1e-12))
     first_step = 1 / float(speed + volumes.problem.pull)
     method = radau_method(partial(split_newton, volumes), tolerance, 0.03, first_step)
-    return integrate(method, masses, times, lambda t, state: state, integrand=integrand)
+
+    def until_rest(now: float, state: Array, end: float) -> Iterator[Step]:
+        """Splitting limits the step, so stop once the pace could not matter by the end."""
+        for later, path in method(now, state, end):
+            yield later, path
+            size, before, now, state = later - now, state, later, path(later)
+            pace = np.abs(state - before).sum() / size
+            if size * volumes.problem.pull > 20 and pace * (end - now) < 1e-6:
+                break
+        if now < end:
+            yield end, lambda t: np.multiply.outer(np.ones_like(t), state)
+
+    return integrate(until_rest, masses, times, lambda t, state: state, integrand=integrand)
 
 
 def fokker_planck_flow(

@@ -26,9 +26,6 @@ def _diagonals(volumes: FiniteVolumes, height: Array) -> Array:
 
 def split_newton(volumes: FiniteVolumes, start: Array, size: float) -> Iterator[Array]:
     """Yield ever better masses at the nodes of a step of the given size from `start`."""
-    travel = size * NODES[:, None] * volumes.field(start)
-    while np.abs(travel[-1]).sum() < 1e-9:  # at rest, where steps grow too long for the splitting
-        yield np.broadcast_to(start, travel.shape)
     potential = volumes.potential(volumes.coefficients(start))
     bands = [_diagonals(volumes, height) for height in volumes.lines(potential)]
 
@@ -44,7 +41,7 @@ def split_newton(volumes: FiniteVolumes, start: Array, size: float) -> Iterator[
         return along_each_axis
 
     solve = shared_solver(size, factor)
-    masses = start + solve(travel)
+    masses = start + solve(size * NODES[:, None] * volumes.field(start))
     while True:
         yield masses
         masses = masses + solve(start + size * MATRIX @ volumes.field(masses) - masses)
