@@ -43,14 +43,17 @@ class Restart:
 
     def __init__(self, system: Semigradient, scale: float, threshold: float) -> None:
         self.system, self.watch = system, Watch(system.first, threshold / scale)
+        self._last = -1.0  # the excess at the end of the step before
 
     def _excess(self, t: float, path: Path) -> float:
         return self.watch.excess(self.system.particles(path(t)))
 
     def locate(self, path: Path, start: float, end: float) -> float | None:
         """Return the first time in the step at which the true distance reaches the threshold."""
-        middle, last = self._excess((start + end) / 2, path), self._excess(end, path)
-        if max(middle, last) + 4 * abs(middle - last) < -0.01:
+        first, middle = self._last, self._excess((start + end) / 2, path)
+        last = self._last = self._excess(end, path)
+        # A parabola through these three rises above them by at most an eighth of this bend.
+        if max(first, middle, last) + abs(first - 2 * middle + last) < -0.01:
             return None
         for probe in np.linspace(start, end, PROBES + 1)[1:]:
             while self._excess(probe, path) >= 0:
@@ -65,6 +68,6 @@ class Restart:
 
     def jump(self, state: Array) -> Array:
         """Return the state with the first cloud, and the actor as it was."""
-        state = state.copy()
+        state, self._last = state.copy(), -1.0
         state[: self.system.first.size] = 0
         return state

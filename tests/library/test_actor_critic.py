@@ -1,5 +1,7 @@
 """The coupled flow against the paper's equations, written out plainly and given to SciPy."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -121,6 +123,14 @@ def test_a_restart_waits_for_the_true_distance_when_particles_swap_partners():
     run = mf.actor_critic_flow(CHAIN, critic, [first - 1e-6, first + 1e-6, 9], **options)
     assert_allclose(run.distances()[:2], [2.3, 0], atol=1e-4)
     assert np.sqrt(((run.particles[0] - critic.particles) ** 2).sum(1).mean()) > 2.305
+
+
+def test_a_crossing_is_seen_when_the_middle_and_end_of_a_step_are_alike():
+    system = SimpleNamespace(first=np.zeros((1, 1)), particles=lambda state: state)
+    found = restart.Restart(system, 1, 0.95).locate(
+        lambda t: np.full((1, 1), 1 - (t / 0.75 - 1) ** 2), 0, 1
+    )
+    assert found == pytest.approx(0.75 * (1 - 0.05**0.5))
 
 
 def test_a_distant_threshold_costs_no_transport(monkeypatch):
