@@ -61,10 +61,10 @@ def watching() -> Iterator[Race]:
     flow = partial(mf.actor_critic_flow, chain, critic, [20], timescale=512)
     error = partial(lambda truth, run: np.abs(run.policies - truth).max(), flow().policies)
     for threshold in (19.0, 2.2):  # the critic settles near 2
-        ours, plain = (
-            timed("default", partial(flow, restart_at=threshold), error),
-            timed("", flow, error),
-        )
+        jobs = {"default": partial(flow, restart_at=threshold), "": flow}
+        # The difference is small, so take turns, to share any drift in the machine's speed.
+        rounds = [[timed(name, job, error) for name, job in jobs.items()] for _ in range(4)]
+        ours, plain = (min(each, key=lambda t: t.seconds) for each in zip(*rounds, strict=True))
         yield Race(
             "watching for restarts",
             f"threshold {threshold:g}",

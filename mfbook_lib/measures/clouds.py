@@ -115,8 +115,7 @@ def best_matching(x: Array, y: Array) -> NDArray[np.intp]:
 
 def paired_distance(x: Array, y: Array) -> float:
     """Return the root-mean-square distance from x[i] to y[i], an upper bound on W₂."""
-    difference = x - y
-    return float(np.sqrt(np.vdot(difference, difference) / len(x)))
+    return float(np.linalg.norm(x - y)) / len(x) ** 0.5
 
 
 def geodesic(x: ArrayLike, y: ArrayLike, fraction: float) -> Array:
