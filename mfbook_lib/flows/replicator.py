@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.integrate import DOP853
+from scipy.integrate import RK45
 
 from .. import inputs
 from ..inputs import Array
@@ -91,7 +91,7 @@ def _driven(actor: Actor, times: Array, critic: Callable[..., ArrayLike]) -> tup
 
     size = np.abs(mdp.rewards).max() or 1.0
     tolerance = TOLERANCE * np.concatenate([np.ones(mdp.rewards.size), [size, size, size**2]])
-    method = scipy_method(DOP853, field, atol=tolerance, rtol=1e-9)
+    method = scipy_method(RK45, field, atol=tolerance, rtol=1e-9)
     solution = integrate(
         method, np.zeros(len(tolerance)), times, lambda t, state: (*read(t, state)[:3], state[-3:])
     )
