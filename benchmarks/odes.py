@@ -74,6 +74,10 @@ def equations(xp: Any, mdp: Any, critic: Any, eta: float) -> tuple[Callable[...,
     return coupled, xp.concatenate([xp.zeros(first.size), log_reference])
 
 
+def _policies(mdp: Any, logits: Any) -> Any:
+    return softmax(np, logits.reshape(-1, *mdp.shape))
+
+
 def newton_krylov(rank: int, tolerance: Any) -> Any:
     """Return an implicit solver that never forms the Jacobian. A dense one is far slower."""
     gmres = lineax.GMRES(1e-3, 1e-9, restart=rank + 2, max_steps=15)
@@ -109,20 +113,17 @@ def races(group: str, case: str, mdp: Any, critic: Any = None, eta: float = 0.0)
 
         return lambda tolerance: np.asarray(solve(tolerance))
 
-    def policies(logits: Any) -> Any:
-        return softmax(np, logits.reshape(-1, *mdp.shape))
-
     solvers = {"Bosh3": lambda _: diffrax.Bosh3(), "Tsit5": lambda _: diffrax.Tsit5()}
     if stiff:
         solvers = {"Kvaerno3 with GMRES": implicit_solver}
         if eta * critic.width < 2e6:  # beyond this an explicit solver is far behind
             solvers["Heun"] = lambda _: diffrax.Heun()
-    truth = policies(
-        compiled(implicit_solver)(1e-7) if stiff else compiled(solvers["Tsit5"])(1e-10)
+    truth = _policies(
+        mdp, compiled(implicit_solver)(1e-7) if stiff else compiled(solvers["Tsit5"])(1e-10)
     )
 
     def error(logits: Any) -> float:
-        return np.abs(policies(logits) - truth).max()
+        return np.abs(_policies(mdp, logits) - truth).max()
 
     ours = timed("default", job, lambda run: np.abs(run.policies - truth).max())
     race = partial(Race, group, case, accuracy=ACCURACY, ours=ours)
@@ -190,12 +191,10 @@ def _many_pairs(name: str, eta: float) -> Iterator[Race]:
     job = partial(mf.actor_critic_flow, mdp, critic, TIMES, timescale=eta)
     field, start = equations(np, mdp, critic, eta)
     path = solve_ivp(field, TIMES[[0, -1]], start, "DOP853", TIMES, rtol=1e-9, atol=1e-9).y
-
-    def policies(logits: Any) -> Any:
-        return softmax(np, logits.reshape(-1, *mdp.shape))
+    truth = _policies(mdp, path[-mdp.rewards.size :].T)
 
     def error(found: Any) -> float:
-        return np.abs(found - policies(path[-mdp.rewards.size :].T)).max()
+        return np.abs(found - truth).max()
 
     ours = timed("default", lambda: job().policies, error)
     with mock.patch.object(mf.integrate.methods, "PATIENCE", np.inf):
@@ -203,7 +202,9 @@ def _many_pairs(name: str, eta: float) -> Iterator[Race]:
     case = f"{name.split('-')[0]}, {mdp.rewards.size} pairs, η = {eta:g}"
     race = partial(Race, "many pairs", case, accuracy=ACCURACY, ours=ours)
     yield race(peer="our explicit steps alone", target=1 / 1.1, trials=[explicit])
-    tuned = _scipy(field, start, lambda logits: error(policies(logits)), ours, mdp.rewards.size)
+    tuned = _scipy(
+        field, start, lambda logits: error(_policies(mdp, logits)), ours, mdp.rewards.size
+    )
     yield race(peer="SciPy", target=None, trials=tuned)
 
 

@@ -93,7 +93,7 @@ def _gap(volumes: FiniteVolumes, masses: Array) -> float:
     (2/σ²)F''. We invert it below its spectrum, by Woodbury's identity, and ask ARPACK for the top.
     """
     (i, j), (up, down, _) = volumes.grid.edges, volumes.hops(masses)
-    link = -np.sqrt(up * np.maximum(down, 0))
+    link = -np.sqrt(up * down)
     places = np.concatenate([i, j, i, j]), np.concatenate([i, j, j, i])
     frozen = sparse.csc_array((np.concatenate([up, down, link, link]), places))
     root = np.sqrt(masses)

@@ -58,11 +58,12 @@ def newton(
     tangent, solve = system.tangent(start), None
     kernel, force = tangent.kernel(), np.zeros((count, len(system.x)))
     q = np.tile(system.gain * tangent.value, (count, 1))
+    if corner:
+        first = system.weights(system.actor.policy(system.split(start)[1]))
     while True:
         policy, table = actor(q)[0], q.reshape(tables)
         weights = system.weights(policy)
         if corner and solve:
-            first = system.weights(system.actor.policy(system.split(start)[1]))
             rough = np.abs(np.tensordot(TAIL, weights - first, 1)).max(axis=0)
             if size * np.abs(system.force(rough, policy, table)).sum(axis=1).max() > corner:
                 return

@@ -22,8 +22,8 @@ def stepping(system: Semigradient, size: float, horizon: float) -> Method:
     # In these units the length of an error is a mean over particles plus a sum over logits, so
     # that width does not dilute the actor's error.
     units = np.repeat([size * width**0.5, 0.2], [system.first.size, pairs])
-    # A fast critic lags the truth by only 1/speed, which the solver's errors must not hide.
     rounding = 1e-14 * system.gain / size  # of Q, in these units
+    # A fast critic lags the truth by only 1/speed, which the solver's errors must not hide.
     fine = max(TOLERANCE * np.clip(3e4 / speed, 1e-3, 1), 10 * rounding)
     # What Newton's method leaves undone is remembered by a slow critic, and summed by the actor
     # over a long run.

@@ -90,7 +90,7 @@ def drift_bounds(problem: LangevinProblem, *, samples: int = 500, seed: int) -> 
     """
     constants, neuron, rng = langevin_constants(problem), problem.neuron, inputs.generator(seed)
     warmer = SoftmaxValue(problem.mdp, problem.temperature + 1)  # G is affine in τ
-    length, rows = 1 / (np.linalg.norm(neuron.directions, axis=1).max() or 1.0), []
+    length, rows = 1 / (neuron.steepness or 1.0), []
     for _ in range(inputs.count("samples", samples)):
         cloud = length * rng.standard_normal((rng.integers(1, 4), neuron.dimension))
         moved = cloud + 1e-3 * length * rng.standard_normal(cloud.shape)
