@@ -1,48 +1,97 @@
 """One experiment at many settings and seeds, through joblib."""
 
-import itertools
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
+import numbers
+import os
+import pickle
+import reprlib
+import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-import numpy as np
-
-from .. import inputs
 from ..rates import fitted_slope
-from .progress import progress
+from .caches import RunCache
+from .grids import combination, read_grids
+from .outputs import Outcome, as_number, column, describe, inside_a_run, pickled
+from .progress import progress, progress_bar
 from .tables import plain_frame
-
-MAX_RUNS = 1_000_000
+from .workers import run_all
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep:
-    """`table` has a row for each run, with its `settings`, seed, `outputs` and error."""
+    """`table` has a row for each finished run, with its `settings`, seed, `outputs` and error.
+
+    The grids hold `planned` runs. Of those in the table, `reused` came from the cache.
+    """
 
     table: Any
     settings: list[str]
     outputs: list[str]
+    planned: int = 0
+    reused: int = 0
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether the sweep was cut short, so that the table lacks some runs."""
+        return len(self.table) < self.planned
 
     @property
     def failures(self) -> Any:
-        """The rows of the runs that raised an error."""
+        """The rows of the runs that raised an error, gave no output or killed their worker."""
         return self.table[self.table["error"] != ""]
 
     def __repr__(self) -> str:
-        summary = f"Sweep({len(self.table)} runs, {len(self.failures)} failed)"
-        return "\n  first error: ".join([summary, *self.failures["error"][:1]])
+        runs = f"{len(self.table)} runs"
+        if self.interrupted:
+            runs = f"interrupted after {len(self.table)} of {self.planned} runs"
+        reused = f", {self.reused} reused" if self.reused else ""
+        summary = f"Sweep({runs}, {len(self.failures)} failed{reused})"
+        return "\n  first error: ".join([summary, *self.failures["error"].iloc[:1]])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Let a sweep pickle even if a setting or an output is a lambda."""
+        fields = self.table, self.settings, self.outputs, self.planned, self.reused
+        return _unpickle, (pickled(fields),)
 
     def axes(self, x: str | None, y: str | None) -> tuple[str, str]:
-        """Return a setting and an output by name, each by default the first."""
+        """Return a setting and a numeric output by name, each by default the first."""
+        if not self.outputs:
+            raise ValueError("the sweep was interrupted before any run succeeded")
         for name, given, known in [("x", x, self.settings), ("y", y, self.outputs)]:
             if given not in (None, *known):
                 raise ValueError(f"{name} must be one of {known}, not {given!r}")
-        return x or self.settings[0], y or self.outputs[0]
+        if y is None:
+            y = self._default_output()
+        if others := self._not_numbers(y):
+            raise ValueError(
+                f"y must be a numeric output, but {y!r} holds {reprlib.repr(others[0])}; "
+                "it is in the sweep's table"
+            )
+        return x or self.settings[0], y
+
+    def _not_numbers(self, output: str) -> list[Any]:
+        if self.table[output].dtype.kind in "fb":
+            return []
+        return [value for value in self.table[output].dropna() if as_number(value) is None]
+
+    def _default_output(self) -> str:
+        """Return the first output of numbers, or failing that, of True and False."""
+        filled = [name for name in self.outputs if self.table[name].notna().any()]
+        numeric = [name for name in filled if not self._not_numbers(name)]
+        floats = [name for name in numeric if self.table[name].dtype.kind == "f"]
+        return (floats or numeric or filled or self.outputs)[0]
 
     def bands(self, y: str | None = None) -> Any:
-        """Return the median over seeds at each setting, with the 10th and 90th percentiles."""
-        groups = self.table.groupby(self.settings, sort=False, dropna=False)[self.axes(None, y)[1]]
+        """Return the median over seeds at each setting, with the 10th and 90th percentiles.
+
+        The column `runs` counts the runs that gave a number for y. True counts as 1.
+        """
+        values = self.table[self.axes(None, y)[1]].astype(float)
+        settings = [self.table[name] for name in self.settings]
+        groups = values.groupby(settings, sort=False, dropna=False)
         parts = {
             "low": groups.quantile(0.1),
             "median": groups.median(),
@@ -56,6 +105,8 @@ class Sweep:
         """Return the bands of y against x at each other setting. A numeric x is sorted."""
         x, y = self.axes(x, y)
         bands, others = self.bands(y).dropna(subset="median"), [s for s in self.settings if s != x]
+        if bands.empty:
+            raise ValueError(f"no run gave a number for {y!r}")
         if bands[x].dtype.kind in "iuf":
             bands = bands.sort_values(x, kind="stable")
         groups = bands.groupby(others, sort=False, dropna=False) if others else [((), bands)]
@@ -64,21 +115,65 @@ class Sweep:
     def slopes(self, x: str | None = None, y: str | None = None) -> Any:
         """Return the log-log slope of the median of y against x, at each other setting."""
         along, curves = self.axes(x, y)[0], self.curves(x, y)
+        if "slope" in self.settings and along != "slope":
+            raise ValueError("the setting 'slope' has the name of the column of slopes; rename it")
         return plain_frame([{**s, "slope": fitted_slope(c[along], c["median"])} for s, c in curves])
 
 
-def _attempt(experiment: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
-    try:
-        answer = experiment(**arguments)
-        named = answer if isinstance(answer, Mapping) else {"result": answer}
-        if taken := set(named) & {*arguments, "error"}:
-            raise ValueError(f"the sweep's table already has the columns {sorted(taken)}")
-        for name in (name for name, value in named.items() if np.size(value) != 1):
-            raise ValueError(f"the output {name!r} must be one number")
-        numbers = {name: np.asarray(value, dtype=float).item() for name, value in named.items()}
-        return {**arguments, **numbers, "error": ""}
-    except Exception as error:
-        return {**arguments, "error": f"{type(error).__name__}: {error}"}
+def _unpickle(fields: bytes) -> Sweep:
+    return Sweep(*pickle.loads(fields))
+
+
+class _Runs:
+    """The runs of a sweep that have finished, by their numbers."""
+
+    def __init__(self, grids: dict[str, list[Any]], cache: RunCache | None) -> None:
+        self.grids = grids
+        self.cache = cache
+        self.outputs: dict[int, dict[str, Any]] = {}
+        self.errors: dict[int, str] = {}
+        self.reused = 0
+
+    def reuse(self, number: int) -> None:
+        """Take a run from the cache, if it is there and can be read."""
+        if self.cache is not None and (stored := self.cache.load(number)):
+            try:
+                self.outputs[number] = pickle.loads(stored)
+            except Exception:
+                return
+            self.reused += 1
+
+    def record(self, number: int, outcome: Outcome) -> None:
+        """Keep a run that has just ended, and cache it if it succeeded."""
+        if outcome.error:
+            self.errors[number] = outcome.error
+            return
+        try:
+            outputs = pickle.loads(outcome.pickled)
+        except Exception as error:
+            self.errors[number] = f"the output cannot be unpickled: {describe(error)}"
+            return
+        if taken := [name for name in outputs if name in self.grids or name == "error"]:
+            message = f"the sweep's table already has the columns {taken}; rename those outputs"
+            if not self.outputs:  # stopping loses nothing, and every run may do the same
+                raise ValueError(message)
+            self.errors[number] = f"ValueError: {message}"
+            return
+        self.outputs[number] = outputs
+        if self.cache is not None:
+            self.cache.store(number, outcome.pickled)
+
+    def table(self) -> tuple[Any, list[str]]:
+        """Return the table, in the order of the grids, and the names of the outputs."""
+        finished = sorted([*self.outputs, *self.errors])
+        settings = [tuple(combination(self.grids, number).values()) for number in finished]
+        table = plain_frame(settings, columns=list(self.grids))
+        rows = [self.outputs.get(number, {}) for number in finished]
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        columns = {name: table[name] for name in self.grids}
+        columns |= {name: column([row.get(name) for row in rows]) for name in names}
+        columns["error"] = [self.errors.get(number, "") for number in finished]
+        return plain_frame(columns), names
 
 
 def sweep(
@@ -87,40 +182,69 @@ def sweep(
     *,
     seeds: Iterable[int] | None = None,
     workers: int | None = None,
+    cache: str | os.PathLike[str] | None = None,
     **grids: Iterable[Any],
 ) -> Sweep:
     """Call `experiment(**setting, seed=seed)` at every combination of the grids and the seeds.
 
-    It returns a number, or a dict of numbers. Without `seeds` it gets no seed. A run that raises is
-    recorded, and the others go on. `workers` is joblib's n_jobs, so inside
-    `joblib.parallel_config(backend="dask")` the same call runs on a cluster.
+    It returns one output, or a dict of them: numbers, text, arrays or anything else that pickles.
+    Without `seeds` it gets no seed. A run fails if it raises, exits, kills its worker, or gives
+    nothing but None and NaN. The failure is recorded, and the others go on. An interrupt
+    (Ctrl-C) ends the sweep, which returns the runs that have finished.
+
+    `workers` is joblib's n_jobs, and inside `joblib.parallel_config(backend="dask")` the same call
+    runs on a cluster. Without either, a crash ends the caller too.
+
+    `cache` is a folder that keeps each successful run as it ends, so that a sweep goes on where it
+    stopped. A run is reused only if nothing has changed in its arguments, the experiment, the
+    variables and functions that the experiment uses, your modules that hold them, or this library.
+    The cache cannot see data files, environment variables, random numbers with no seed, what an
+    object leaves out of its pickle, what one run leaves behind for the next, modules found by a
+    computed name, edits made during a sweep, a patch to this library in memory, or a change to an
+    installed package that keeps its version. After those, delete the folder, which is always
+    safe. It holds pickles, so use only a folder that you trust.
 
     >>> sweep(lambda n: 3 / n, n=[1, 2, 4]).slopes()
        slope
     0   -1.0
     """
-    from joblib import Parallel, delayed
+    if not callable(experiment):
+        raise ValueError(f"experiment must be a function, not {reprlib.repr(experiment)}")
+    if workers is not None and (not isinstance(workers, numbers.Integral) or workers == 0):
+        raise ValueError(f"workers must be a number of processes, or -1 for all, not {workers!r}")
+    values = read_grids(grids, seeds)
+    planned = math.prod(len(grid) for grid in values.values())
+    plain_frame([])  # if pandas is missing, say so before the work and not after it
+    runs = _Runs(values, None if cache is None else RunCache(cache, experiment, values))
 
-    if not grids:
-        raise ValueError("sweep needs at least one grid, as a keyword argument")
-    if taken := set(grids) & {"seed", "error", "low", "median", "high", "runs"}:
-        raise ValueError(f"{sorted(taken)} cannot name a grid; seeds go in the argument seeds")
-    values = {}
-    for name, grid in {**grids, **({} if seeds is None else {"seed": seeds})}.items():
-        if isinstance(grid, str) or not isinstance(grid, Iterable) or not (listed := list(grid)):
-            given = "seeds" if name == "seed" else name
-            raise ValueError(f"{given} must be a list of values, such as range(4), not {grid!r}")
-        if not all(isinstance(value, Hashable) for value in listed):
-            raise ValueError(f"{name} must hold numbers, text or tuples, which can label a row")
-        values[name] = listed
-    total = math.prod(map(len, values.values()))
-    inputs.at_most("grids", "runs", total, MAX_RUNS)
-    calls = (dict(zip(values, each, strict=True)) for each in itertools.product(*values.values()))
-    results = Parallel(workers, return_as="generator")(
-        delayed(_attempt)(experiment, c) for c in calls
-    )
-    table = plain_frame(list(progress(results, total)))
-    outputs = [name for name in table.columns if name not in (*values, "error")]
-    if not outputs:
-        raise RuntimeError(f"every run failed, the first with {table['error'][0]}")
-    return Sweep(table[[*values, *outputs, "error"]], list(grids), outputs)
+    try:
+        _fill(runs, experiment, planned, workers)
+    except KeyboardInterrupt:
+        if inside_a_run():  # the outer sweep must stop, and not take a part for the whole
+            raise
+
+    if len(runs.errors) == planned:
+        raise RuntimeError(f"every run failed, the first with {runs.errors[0]}")
+    table, outputs = runs.table()
+    result = Sweep(table, list(grids), outputs, planned, runs.reused)
+    if result.interrupted:
+        print(f"The sweep was interrupted after {len(table)} of {planned} runs.", file=sys.stderr)
+    return result
+
+
+def _fill(runs: _Runs, experiment: Callable[..., Any], planned: int, workers: int | None) -> None:
+    """Take from the cache what it has, and run the rest."""
+    if runs.cache is not None:
+        for number in progress(range(planned), planned):
+            runs.reuse(number)
+    missing = [number for number in range(planned) if number not in runs.outputs]
+    if not missing:
+        return
+    sources = None if runs.cache is None else runs.cache.sources
+    with progress_bar(len(missing)) as advance:
+
+        def record(number: int, outcome: Outcome) -> None:
+            runs.record(number, outcome)
+            advance()
+
+        run_all(experiment, partial(combination, runs.grids), missing, workers, record, sources)
