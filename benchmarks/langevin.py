@@ -12,7 +12,6 @@ import numpy as np
 import pde
 
 import mfbook_lib as mf
-from mfbook_lib.flows.langevin import default_step
 
 from .harness import Race, Trial, ladder, timed
 from .laws import carry_law
@@ -84,15 +83,23 @@ def _particle_races(noise: float, horizon: float) -> Iterator[Race]:
             adjoint=diffrax.ForwardMode(),
         ).ys[0]
 
-    def library(theta: Any, count: int | None) -> Any:
-        step = count and horizon / count
-        return mf.langevin_flow(problem, theta, [horizon], seed=0, step=step).cloud
+    def library(theta: Any, count: int) -> Any:
+        return mf.langevin_flow(problem, theta, [horizon], seed=0, step=horizon / count).cloud
 
-    def trial(solve: Callable[..., Any], scheme: Any, count: int | None) -> Trial:
-        steps = count or round(horizon / default_step(problem))
+    def adaptive() -> Trial:
+        """Time the steps that adapt. Their error is along the path, which is the harder test."""
+
+        def moments(tolerance: float) -> Any:
+            end = mf.langevin_flow(problem, cloud, [horizon], seed=0, tolerance=tolerance).cloud
+            return _moments(end[:, 0], np.full(WIDTH, 1 / WIDTH))
+
+        exact = moments(1e-6)
+        return timed("tolerance 1e-3", partial(moments, 1e-3), lambda m: np.abs(m - exact).max())
+
+    def trial(solve: Callable[..., Any], scheme: Any, steps: int) -> Trial:
         law = carry_law(problem, scheme, -1, horizon / steps, steps, normals=1 + (scheme is _shark))
         bias = np.abs(_moments(*law) - truth).max()
-        return timed(f"{steps} steps", lambda: np.asarray(solve(cloud, count)), lambda _: bias)
+        return timed(f"{steps} steps", lambda: np.asarray(solve(cloud, steps)), lambda _: bias)
 
     def search(solve: Callable[..., Any], scheme: Any) -> list[Trial]:
         """Double the steps until the bias is small enough, and then try the counts in between."""
@@ -112,7 +119,7 @@ def _particle_races(noise: float, horizon: float) -> Iterator[Race]:
         (t for t in search(library, mf.exponential_heun) if t.error <= 1e-3),
         key=lambda t: t.seconds,
     )
-    plain, default = search(euler, mf.euler_maruyama), trial(library, mf.exponential_heun, None)
+    plain, default = search(euler, mf.euler_maruyama), adaptive()
     yield race(case, "Euler–Maruyama in JAX", 2, ours=default, trials=plain)
     case += ", our step tuned too"
     yield race(case, "Euler–Maruyama in JAX", 2, ours=tuned, trials=plain)

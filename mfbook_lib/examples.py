@@ -1,12 +1,14 @@
 """The small instances that return throughout the book."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+from typing import Any
 
-from . import inputs
+import numpy as np
+
+from . import inputs, labels
 from .flows import LangevinProblem
 from .inputs import Array
 from .mdp import MDP, Rule
+from .mdp.limits import check_size
 from .networks import TanhNeuron
 from .theorems.representation import Representation, mixture_means
 
@@ -15,10 +17,11 @@ def _points(states: Array, actions: Array) -> Array:
     return np.array([[np.append(s, a) for a in actions] for s in states])
 
 
-def bandit(rewards: ArrayLike = (1.0, 0.0), discount: float = 0.9) -> MDP:
+def bandit(rewards: Any = (1.0, 0.0), discount: float = 0.9) -> MDP:
     """Return the MDP with one state, in which action a pays rewards[a]."""
-    row = inputs.array("rewards", rewards, ("actions",))
-    return MDP(np.ones((1, len(row), 1)), [row], discount)
+    row = inputs.array("rewards", rewards, ("actions",), finite=False)
+    actions = rewards.index if labels.is_pandas(rewards) else None
+    return MDP(np.ones((1, len(row), 1)), [row], discount, actions=actions)
 
 
 def chain(discount: float = 0.8) -> MDP:
@@ -48,6 +51,7 @@ def funnel(discount: float = 0.99) -> MDP:
 def ring_representation(states: int = 8, actions: int = 4) -> Representation:
     """Return the representation from which `ring` is built, so that Assumption 4.3 holds."""
     states, actions = inputs.count("states", states), inputs.count("actions", actions)
+    check_size("states", states, actions, states)
     if states % 2:
         raise ValueError(f"states must be even, so that opposite states cancel, not {states}")
 

@@ -1,9 +1,10 @@
 """Checks on what callers pass in. Each raises a ValueError that names the argument."""
 
+import itertools
 import math
 import numbers
-from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,24 @@ from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]  # of floats; NumPy's own annotations often lose the exact type
 
-# Wide enough for probabilities that were once stored as float32.
-SUM_TOLERANCE = 1e-6
-ROUNDING = 1e-12  # a probability such as 1 − 0.9 − 0.1 may be this far below zero
+# Probabilities that were stored as float32, or typed with six decimals, sum to 1 within this.
+SUM_TOLERANCE = 1e-5
+NEGATIVE_TOLERANCE = 1e-12  # a probability such as 1 − 0.9 − 0.1 may be this far below zero
+ROUNDING = 16 * np.finfo(float).eps  # the relative error of a short computation, with room to spare
+MAX_KEPT = 100_000_000  # numbers that a result may hold: 800 MB
+
+
+def real(cell: Any) -> float:
+    """Return the number in a cell, which may be text such as "0.8", "80%" or "4/5"."""
+    if not isinstance(cell, str):
+        return float(cell)
+    text = cell.strip().replace("−", "-")
+    try:
+        if text.endswith("%"):
+            return float(Fraction(text[:-1]) / 100)
+        return float(Fraction(text.replace(" /", "/").replace("/ ", "/")) if "/" in text else text)
+    except (ValueError, ZeroDivisionError):
+        raise ValueError(f"{str(cell)!r} is not a number") from None
 
 
 def array(
@@ -21,9 +37,14 @@ def array(
 ) -> Array:
     """Return a read-only copy. A word in `shape` stands for any positive length."""
     try:
-        if np.iscomplexobj(value):
+        given = np.asarray(value)
+        if np.iscomplexobj(given):
             raise TypeError("it has complex entries")
-        result = np.array(value, dtype=float, order="C")
+        if np.ma.is_masked(value):
+            raise TypeError("it has masked entries; fill them in")
+        if given.dtype.kind in "OU":
+            given = np.vectorize(real, otypes=[float])(np.asarray(value, dtype=object))
+        result = np.array(given, dtype=float, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
     if shape is not None and (
@@ -42,9 +63,18 @@ def array(
 
 
 def probabilities(
-    name: str, value: ArrayLike, shape: tuple[int | str, ...], **rows: Sequence[object]
+    name: str,
+    value: ArrayLike,
+    shape: tuple[int | str, ...],
+    *,
+    normalise: bool | None = None,
+    **rows: Sequence[object],
 ) -> Array:
-    """Return one probability law for each index of the leading axes, which `rows` labels."""
+    """Return one probability law for each index of the leading axes, which `rows` labels.
+
+    A law that misses 1 by rounding is divided by its sum, or else what it lacks would act as a
+    reward. With `normalise=True` every law is. False says that the caller offers that remedy.
+    """
     result = array(name, value, shape)
 
     def first(bad: NDArray[np.bool_]) -> tuple[tuple[int, ...], str]:
@@ -52,15 +82,21 @@ def probabilities(
         place = ", ".join(f"{row} {rows[row][i]!r}" for row, i in zip(rows, index, strict=True))
         return index, f"{name} at {place}" if rows else name
 
-    if (least := result.min()) < -ROUNDING:
-        index, where = first(result < -ROUNDING)
+    if (least := result.min()) < -NEGATIVE_TOLERANCE:
+        index, where = first(result < -NEGATIVE_TOLERANCE)
         raise ValueError(f"{where} has a negative probability, {result[index].min():.7g}")
     if least < 0:
-        result = array(name, result.clip(0))
-    sums = np.asarray(result.sum(axis=tuple(range(len(rows), result.ndim))))
-    if (wrong := np.abs(sums - 1) > SUM_TOLERANCE).any():
+        result = result.clip(0)
+    sums = result.sum(axis=tuple(range(len(rows), result.ndim)), keepdims=True)
+    if (wrong := sums == 0 if normalise else np.abs(sums - 1) > SUM_TOLERANCE).any():
         index, where = first(wrong)
-        raise ValueError(f"{where} sums to {sums[index]:.8g}, not 1")
+        total, remedy = sums[index].item(), ""
+        if normalise is False and total > 0:
+            remedy = ". If these are counts, or are rounded or cut short, pass normalise=True"
+        raise ValueError(f"{where} sums to {total:.8g}, not 1{remedy}")
+    if np.abs(sums - 1).max() > ROUNDING:
+        result = result / sums
+    result.flags.writeable = False
     return result
 
 
@@ -123,20 +159,27 @@ def output_times(times: ArrayLike) -> Array:
     return result
 
 
-def labels(name: str, value: Iterable[Hashable] | None, size: int) -> tuple[Hashable, ...]:
-    """Return `size` different labels, by default 0, 1, 2 and so on."""
-    result = tuple(range(size) if value is None else value)
-    if len(result) != size:
-        raise ValueError(f"{name} must have {size} labels, not {len(result)}")
-    if repeated := [label for label, times in Counter(result).items() if times > 1]:
-        raise ValueError(f"{name} has the label {repeated[0]!r} more than once")
-    return result
-
-
 def at_most(name: str, what: str, size: int, limit: int) -> None:
     """Refuse work that is past a size limit. Call it before allocating anything."""
     if size > limit:
         raise ValueError(f"{name}: {size:,} {what} is past the limit of {limit:,}")
+
+
+def listed(name: str, values: Any, limit: int) -> list[Any]:
+    """Return the values as a list. More than `limit` are refused without reading them all."""
+    is_list = isinstance(values, Iterable) and not isinstance(values, str)
+    result = list(itertools.islice(values, limit + 1)) if is_list else []
+    if not result:
+        raise ValueError(f"{name} must be a list of values, such as range(4), not {values!r}")
+    if len(result) > limit:
+        raise ValueError(f"{name}: more than {limit:,} values is past the limit")
+    return result
+
+
+def keepable(outputs: int, each: int, name: str = "times") -> None:
+    """Refuse a run whose result would not fit in memory, with so many numbers at `each` output."""
+    what = f"numbers to keep ({each:,} at each of {outputs:,} times)"
+    at_most(name, what, outputs * each, MAX_KEPT)
 
 
 def instance(name: str, value: object, *kinds: type) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import inputs
+from . import inputs, labels
 from .inputs import Array
 
 
@@ -26,7 +26,7 @@ def fitted_slope(x: ArrayLike, y: ArrayLike) -> float:
     >>> round(fitted_slope([1, 4, 16], [8, 4, 2]), 6)
     -0.5
     """
-    return _slope("x", _logarithm("x", x, "points"), y)
+    return _slope("x", _logarithm("x", x, "points"), labels.like("y", y, x, "rows of x"))
 
 
 def fitted_rate(times: ArrayLike, y: ArrayLike) -> float:
@@ -35,4 +35,5 @@ def fitted_rate(times: ArrayLike, y: ArrayLike) -> float:
     >>> round(fitted_rate([0, 1, 2], np.exp([0, -3, -6])), 6)
     3.0
     """
+    y = labels.like("y", y, times, "rows of times")
     return -_slope("times", inputs.array("times", times, ("points",)), y)

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from .. import inputs
 from ..inputs import Array
 from ..masses import log, normalise, softmax
-from ..mdp import MDP, Values, solve
+from ..mdp import MDP, Optimum, solve
+from ..mdp.linear import expect_next
 
 
 def evaluation_law(base: Array, policy: Array) -> Array:
@@ -21,15 +22,16 @@ def evaluation_law(base: Array, policy: Array) -> Array:
 class ActorRun:
     """A path of policies, with its inputs. Arrays have time as their first index.
 
-    `gaps` is J(π*) − J(π_t), `q` is the critic's Q_t[s, a], and `critic_errors` is
-    ‖Q_t − Q^{π_t}‖ in L²(φ^{π_t}). `mean_gaps`, `mean_errors` and `rms_errors` are averages over
-    all of [0, t], whatever the output times. At t = 0 each is its limit.
+    `gaps` is J(π*) − J(π_t), `q` is the critic's Q_t[s, a], with −∞ where an action does not exist,
+    and `critic_errors` is ‖Q_t − Q^{π_t}‖ in L²(φ^{π_t}). `mean_gaps`, `mean_errors` and
+    `rms_errors` are averages over all of [0, t], whatever the output times. At t = 0 each is its
+    limit.
     """
 
     mdp: MDP
     initial_policy: Array
     base: Array
-    optimum: Values
+    optimum: Optimum
     times: Array
     log_policies: Array
     policies: Array
@@ -61,19 +63,22 @@ class Actor:
         """Return π_t from the state."""
         return softmax(self.first_logits + shift)
 
-    def measure(self, truth: Values, q: Array) -> Array:
-        """Return the gap, the critic's error and its square: the three things averaged in time."""
-        square = (evaluation_law(self.base, truth.policy) * (q - truth.q) ** 2).sum(axis=(-2, -1))
-        return np.array(
-            [self.optimum.value - truth.v @ self.mdp.initial, np.sqrt(square), square]
-        ).T
+    def truth(self, policy: Array) -> tuple[Array, Array]:
+        """Return Q^π and the gap, both from how far each state falls short of the optimum."""
+        mdp, shortfalls = self.mdp, self.optimum.shortfalls(policy)
+        q = mdp.rewards + mdp.discount * expect_next(mdp, self.optimum.v - shortfalls)
+        return q, shortfalls @ mdp.initial
+
+    def measure(self, policy: Array, error: Array, gap: Array) -> Array:
+        """Return what is averaged in time: the gap, the critic's error, and its square."""
+        square = (evaluation_law(self.base, policy) * error**2).sum(axis=(-2, -1))
+        return np.array([gap, np.sqrt(square), square]).T
 
     def record(
         self, times: Array, shifts: ArrayLike, q: ArrayLike, measured: ArrayLike, integrals: Array
     ) -> dict[str, Any]:
         """Return the fields of an `ActorRun`, from what was observed at each output time."""
-        # Rounding can make a zero gap or square slightly negative.
-        now = np.maximum(measured, 0.0)
+        now = np.asarray(measured)
         means = np.divide(
             integrals.clip(0), times[:, None], out=now.copy(), where=times[:, None] > 0
         )
@@ -87,7 +92,7 @@ class Actor:
             "times": times,
             "log_policies": logits - totals,
             "policies": policies,
-            "q": np.asarray(q),
+            "q": self.mdp.as_q(np.asarray(q)),
             "gaps": now[:, 0],
             "critic_errors": now[:, 1],
             "mean_gaps": means[:, 0],

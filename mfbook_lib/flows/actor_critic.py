@@ -7,17 +7,20 @@ from numpy.typing import ArrayLike
 
 from .. import inputs
 from ..inputs import Array
-from ..integrate import integrate
+from ..integrate import Steps, in_agreement, integrate, with_events
 from ..mdp import MDP
-from ..mdp.values import policy_values
 from ..measures import wasserstein
 from ..networks import Critic
+from ..networks.critic import check_width
 from .actor import Actor, ActorRun
 from .restart import Restart
 from .semigradient import Semigradient, Weighting
 from .stepping import stepping
 
 MAX_PAIRS = 4000
+ACCURACY = 1e-4  # of the policies
+LEVELS = 5  # of the solver's tolerance, of which the last is near rounding
+NARROW = 16  # a critic of fewer neurons can wander chaotically
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,14 +107,19 @@ def _run(
     inputs.instance("critic", critic, Critic)
     times, timescale = inputs.output_times(times), inputs.positive("timescale", timescale)
     inputs.at_most("mdp", "pairs for a neural critic", actor.mdp.rewards.size, MAX_PAIRS)
+    mdp = actor.mdp
+    check_width(mdp, critic.width, "critic")
+    inputs.keepable(len(times), 3 * mdp.rewards.size)
+    if keep_particles:
+        inputs.keepable(len(times), critic.particles.size, "keep_particles")
     system = Semigradient(actor, critic, timescale, weighting, float(actor_moves))
-    restart = None
     if restart_at is not None:
         restart_at = inputs.positive("restart_at", restart_at)
-        restart = Restart(system, critic.scale, restart_at)
 
     def measure(q: Array, shifts: Array) -> Array:
-        return actor.measure(policy_values(actor.mdp, actor.policy(shifts)), q)
+        policy = actor.policy(shifts)
+        true_q, gap = actor.truth(policy)
+        return actor.measure(policy, q - true_q, gap)
 
     def integrand(states: Array) -> Array:
         return measure(*system.read(states)[1:])
@@ -120,18 +128,27 @@ def _run(
         _, q, shift = system.read(state)
         return shift.copy(), q, system.particles(state) if keep_particles else np.empty(0)
 
-    mdp = actor.mdp
     size = max(np.abs(mdp.rewards).max(), (1 - mdp.discount) * np.abs(critic.q(mdp)).max())
     size = max(size, 1e-10 * system.gain)  # Q is rounded at a fraction of αB_β
-    solution = integrate(
-        stepping(system, size, times[-1]),
-        np.zeros(critic.particles.size + mdp.rewards.size),
-        times,
-        observe,
-        integrand=integrand,
-        negligible=1e-5 * size,
-        event=restart,
-    )
+    start = np.zeros(critic.particles.size + mdp.rewards.size)
+    restarts: list[list[float]] = []  # the times that each level of accuracy has found
+
+    def solver(level: int) -> Steps:
+        method = stepping(system, size, level)
+        restarts.append([])
+        if restart_at is None:
+            return method(0.0, start)
+        restart = Restart(system, critic.scale, restart_at)
+        return with_events(method, start, restart, restarts[-1], times[-1])
+
+    def policy(state: Array) -> Array:
+        return actor.policy(system.split(state)[1])
+
+    def in_doubt(state: Array) -> bool:
+        return actor_moves and (bool(restarts[0]) or not system.smooth or critic.width < NARROW)
+
+    steps = in_agreement(solver, LEVELS, policy, ACCURACY, in_doubt=in_doubt)
+    solution = integrate(steps, start, times, observe, integrand=integrand, negligible=1e-5 * size)
     shifts, q, particles = map(np.array, zip(*solution.outputs, strict=True))
     return ActorCriticRun(
         **actor.record(times, shifts, q, measure(q, shifts), solution.integrals),
@@ -141,7 +158,7 @@ def _run(
         weighting=weighting,
         actor_moves=actor_moves,
         critic=critic.moved_to(system.particles(solution.state)),
-        restart_times=solution.event_times,
+        restart_times=np.array([t for t in restarts[-1] if t < times[-1]]),
         particles=particles if keep_particles else None,
         steps=solution.steps,
     )

@@ -6,32 +6,12 @@ from collections.abc import Callable
 import numpy as np
 
 from ..inputs import Array
-from ..measures import Density, Grid
+from ..measures import Grid
 from ..measures.grids import MAX_CELLS
+from ..measures.regridding import lagrange
 from .objective import LangevinProblem
 
-TOLERANCE = 1e-4  # in the policy
-
-
-def _lagrange(known: Array, wanted: Array) -> Array:
-    """Return the weights that carry values at the `known` points to each `wanted` point."""
-    return np.vander(wanted, len(known)) @ np.linalg.inv(np.vander(known))
-
-
-def regrid(density: Density, grid: Grid) -> Array:
-    """Return masses on another grid that give each smooth function the same mean, to order Δ⁴.
-
-    The map is the transpose of cubic interpolation from the new cells to the old ones.
-    """
-    offset = (density.grid.axis - grid.axis[0]) / grid.spacing
-    first = np.clip(np.floor(offset).astype(int) - 1, 0, grid.cells - 4)
-    weights = _lagrange(np.arange(4), offset - first)
-    masses = density.masses
-    for _ in range(grid.dimension):
-        shared = np.zeros((grid.cells, *masses.shape[1:]))
-        np.add.at(shared, first[:, None] + range(4), np.einsum("ik,i...->ik...", weights, masses))
-        masses = shared.T
-    return masses.ravel()
+ACCURACY = 1e-4  # in the policy
 
 
 def extrapolate(
@@ -51,23 +31,23 @@ def extrapolate(
 
     def limit(count: int) -> Array:
         finest = sorted(found)[: -count - 1 : -1]
-        weights = _lagrange((main / np.array(finest)) ** 2, np.zeros(1))[0]
+        weights = lagrange((main / np.array(finest)) ** 2, np.zeros(1))[0]
         return np.tensordot(weights, [found[cells] for cells in finest], 1)
 
     def agree(first: Array, second: Array, tolerance: float) -> bool:
         # Where the drift is steep across one cell the error is of order Δ, and mostly hidden.
-        tolerance = TOLERANCE / 8 if rise / max(found) > 4 else tolerance
+        tolerance = ACCURACY / 8 if rise / max(found) > 4 else tolerance
         return np.abs(problem.policy(first) - problem.policy(second))[due].max() <= tolerance
 
     found[main // 2] = solve(main // 2)
-    if agree(limit(2), found[main], 5 * TOLERANCE):
+    if agree(limit(2), found[main], 5 * ACCURACY):
         return limit(2)  # the first term of the series is so small that the second cannot matter
     finer = (round(main * 0.75 * 2 ** (k / 2)) for k in itertools.count(2))
     for cells in itertools.chain([main // 3, 3 * main // 4], finer):
         if cells**grid.dimension > MAX_CELLS:
             break
         found[cells] = solve(cells)
-        if agree(limit(3), limit(2), TOLERANCE):
+        if agree(limit(3), limit(2), ACCURACY):
             return limit(3)
     raise RuntimeError(
         f"the policy had not converged on a grid of {max(found)} cells a side: at so low a noise, "

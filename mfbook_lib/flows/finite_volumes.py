@@ -5,12 +5,15 @@ The flux keeps mass and positivity, makes J increase exactly, and vanishes at th
 
 import numpy as np
 
+from .. import inputs
 from ..inputs import Array
 from ..masses import softmax
 from ..measures import Density, Grid
 from .objective import LangevinProblem
 
+MAX_NUMBERS = 25_000_000  # 200 MB of activations, of which a solver holds a few copies
 RIM_MASS = 1e-6  # the most that a Gibbs measure may put in the cells at the boundary
+CANCELLED = 1e-13  # a mean this far below the size of its terms is zero, but for rounding
 
 
 def bernoulli(rise: Array) -> Array:
@@ -26,14 +29,18 @@ class FiniteVolumes:
     def __init__(self, problem: LangevinProblem, grid: Grid) -> None:
         if problem.noise == 0:
             raise ValueError("problem has noise 0, and a grid needs noise > 0: use langevin_flow")
+        what = f"activations ({len(problem.neuron.directions):,} in each cell)"
+        inputs.at_most("grid", what, len(grid.points) * len(problem.neuron.directions), MAX_NUMBERS)
         self.problem, self.grid = problem, grid
         self.activations = problem.neuron.activations(grid.points)
+        self._sizes = np.abs(self.activations)
         self.confining = problem.potential(grid)
         self.hop_rate = problem.diffusion / grid.spacing**2
 
     def logits(self, masses: Array) -> Array:
-        """Return h_ν."""
-        return self.problem.neuron.logits(masses @ self.activations)
+        """Return h_ν. A symmetric ν gives exact zeros, or rounding could tip it off a saddle."""
+        means, sizes = masses @ self.activations, masses @ self._sizes
+        return self.problem.neuron.logits(np.where(np.abs(means) < CANCELLED * sizes, 0, means))
 
     def coefficients(self, masses: Array) -> Array:
         """Return the c for which G(ν, θ) = activations(θ)·c."""
@@ -42,6 +49,28 @@ class FiniteVolumes:
     def potential(self, coefficients: Array) -> Array:
         """Return Ψ = U − 2G/σ². The measure ∝ e^{−Ψ} is where ν would settle if G stood still."""
         return self.confining - np.dot(coefficients / self.problem.diffusion, self.activations.T)
+
+    def settled(self, coefficients: Array) -> Array:
+        """Return the masses ∝ e^{−Ψ}."""
+        return softmax(-self.potential(coefficients))
+
+    def curvature(self, masses: Array) -> Array:
+        """Return F'', as a matrix in the mean activations: how they change the coefficients."""
+        directions = self.problem.neuron.logits(np.eye(self.activations.shape[1]))
+        return self.problem.curvature(self.logits(masses), directions)
+
+    def covariance(self, masses: Array) -> Array:
+        """Return the covariance matrix of the activations."""
+        centred = self.activations - masses @ self.activations
+        return (centred.T * masses) @ centred
+
+    def feedback(self, masses: Array) -> float:
+        """Return the largest factor by which a small change in G comes back, once ν has settled.
+
+        Above 1, J is not concave at ν, and a rest point is unstable.
+        """
+        loop = self.curvature(masses) @ self.covariance(masses) / self.problem.diffusion
+        return float(np.linalg.eigvals(loop).real.max())
 
     def hops(self, masses: Array) -> tuple[Array, Array, Array]:
         """Return, for each edge (i, j), the rates from i to j and from j to i, and Ψⱼ − Ψᵢ."""
@@ -55,9 +84,12 @@ class FiniteVolumes:
         cells = flat.reshape(*flat.shape[:-1], *self.grid.shape)
         return [cells, cells.mT] if self.grid.dimension == 2 else [cells]
 
-    def field(self, masses: Array) -> Array:
-        """Return the rate of change of each cell's mass."""
-        potential, change = self.potential(self.coefficients(masses)), np.zeros(masses.shape)
+    def field(self, masses: Array, coefficients: Array | None = None) -> Array:
+        """Return the rate of change of each cell's mass, under its own G or under a given one."""
+        potential = self.potential(
+            self.coefficients(masses) if coefficients is None else coefficients
+        )
+        change = np.zeros(potential.shape)
         for line, height, total in zip(*map(self.lines, (masses, potential, change)), strict=True):
             here, there, rise = line[..., :-1], line[..., 1:], height[..., 1:] - height[..., :-1]
             flux = bernoulli(rise) * (here - there) - rise * there  # as B(−z) = B(z) + z
@@ -73,8 +105,7 @@ class FiniteVolumes:
 
     def leaks(self, masses: Array) -> bool:
         """Say whether the flow presses mass against the boundary, so that the grid is too small."""
-        settled = softmax(-self.potential(self.coefficients(masses)))
-        return bool(settled[self.grid.rim].sum() > RIM_MASS)
+        return bool(self.settled(self.coefficients(masses))[self.grid.rim].sum() > RIM_MASS)
 
     def density(self, masses: Array) -> Density:
         """Return the masses as a density, without the solver's tiny negative errors."""

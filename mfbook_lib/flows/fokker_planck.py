@@ -1,6 +1,6 @@
 """The Langevin policy flow as a density: the Fokker–Planck equation, (4) of Leahy et al."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -9,15 +9,16 @@ from numpy.typing import ArrayLike
 
 from .. import inputs
 from ..inputs import Array
-from ..integrate import Solution, integrate, radau_method
-from ..integrate.driver import Step
+from ..integrate import Solution, Steps, in_agreement, integrate, radau_method, until_rest
 from ..measures import Density, Grid
-from .extrapolation import extrapolate, regrid
-from .finite_volumes import FiniteVolumes
+from ..measures.regridding import is_smooth, regrid
+from .extrapolation import ACCURACY, extrapolate
+from .finite_volumes import RIM_MASS, FiniteVolumes
 from .objective import LangevinProblem
 from .splitting import split_newton
 
 TOLERANCE = 1e-3  # for a polynomial's last term, as a share of the way that its step goes
+LEVELS = 4  # of that tolerance, each thirty times tighter, for a flow that passes an unstable point
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,7 +47,7 @@ class FokkerPlanckRun:
             return volumes.dissipation(stack)[:, None]
 
         return _solve(
-            volumes, self.initial_density.masses.ravel(), self.times, integrand
+            volumes, self.initial_density.masses.ravel(), self.times, integrand=integrand
         ).integrals[:, 0]
 
     def __repr__(self) -> str:
@@ -57,6 +58,7 @@ def _solve(
     volumes: FiniteVolumes,
     masses: Array,
     times: Array,
+    observe: Callable[[float, Array], Array] = lambda t, masses: masses,
     integrand: Callable[[Array], Array] | None = None,
 ) -> Solution:
     """Solve on one grid, with errors measured in χ², which bounds both means and W₂.
@@ -65,26 +67,30 @@ def _solve(
     accuracy as the start.
     """
 
-    def tolerance(start: Array, guess: Array) -> Array:
+    def tolerance(level: int, start: Array, guess: Array) -> Array:
         root = np.sqrt(np.maximum(np.abs(start), np.abs(guess[-1])) + 1e-12)
-        return root * (TOLERANCE * np.linalg.norm((guess[-1] - start) / root) + 1e-8)
+        motion, least = np.linalg.norm((guess[-1] - start) / root), 1e-12 if level else 1e-8
+        return root * (TOLERANCE / 30**level * motion + least)
 
     speed = np.linalg.norm(volumes.field(masses) / np.sqrt(np.abs(masses) + 1e-12))
     first_step = 1 / float(speed + volumes.problem.pull)
-    method = radau_method(partial(split_newton, volumes), tolerance, 0.03, first_step)
 
-    def until_rest(now: float, state: Array, end: float) -> Iterator[Step]:
-        """Splitting limits the step, so stop once the pace could not matter by the end."""
-        for later, path in method(now, state, end):
-            yield later, path
-            size, before, now, state = later - now, state, later, path(later)
-            pace = np.abs(state - before).sum() / size
-            if size * volumes.problem.pull > 20 and pace * (end - now) < 1e-6:
-                break
-        if now < end:
-            yield end, lambda t: np.multiply.outer(np.ones_like(t), state)
+    def solver(level: int) -> Steps:
+        newton = partial(split_newton, volumes)
+        return radau_method(newton, partial(tolerance, level), lambda t: 0.03, first_step)(
+            0, masses
+        )
 
-    return integrate(until_rest, masses, times, lambda t, state: state, integrand=integrand)
+    def policy(state: Array) -> Array:
+        return volumes.problem.policy(volumes.logits(state))
+
+    def in_doubt(state: Array) -> bool:
+        return volumes.feedback(state) > 1
+
+    steps = in_agreement(solver, LEVELS, policy, ACCURACY / 4, in_doubt=in_doubt)
+    # In the plane, splitting limits the step even when nothing moves.
+    steps = until_rest(steps, times[-1])
+    return integrate(steps, masses, times, observe, integrand=integrand)
 
 
 def fokker_planck_flow(
@@ -94,6 +100,9 @@ def fokker_planck_flow(
 
     The policies are right to 1e-4, for which finer grids than the density's are used if needed.
     `problem.grid()` is a good grid. One that is too small to hold the flow is refused.
+
+    Where the first masses vary smoothly they are read as samples of a smooth density, which is how
+    `Density.gaussian` makes them. Elsewhere each is spread evenly over its cell.
     """
     inputs.instance("problem", problem, LangevinProblem)
     inputs.instance("density", density, Density)
@@ -101,6 +110,7 @@ def fokker_planck_flow(
     times, grid = inputs.output_times(times), density.grid
     if grid.cells < 16:
         raise ValueError(f"density needs a grid of at least 16 cells a side, not {grid.cells}")
+    inputs.keepable(len(times), 4 * density.masses.size + 2 * problem.mdp.rewards.size)
     # Grids may agree at one time by accident, so they are also compared just before the end. The
     # earlier times are for finding the steepest drift.
     watched = np.union1d(times, times[-1] * np.array([0.03, 0.06, 0.12, 0.25, 0.5, 0.72, 0.85]))
@@ -108,14 +118,16 @@ def fokker_planck_flow(
 
     def on_other(cells: int) -> Array:
         volumes = FiniteVolumes(problem, Grid(grid.bound, cells, grid.dimension))
-        path = _solve(volumes, regrid(density, volumes.grid), watched).outputs
-        return volumes.logits(np.array(path))
+        start = regrid(density, volumes.grid)
+        return np.array(_solve(volumes, start, watched, lambda t, x: volumes.logits(x)).outputs)
 
     own = FiniteVolumes(problem, grid)
     path = np.array(_solve(own, density.masses.ravel(), watched).outputs)
-    if own.leaks(path[-1]):
+    at_rim = path[path[:, grid.rim].sum(axis=1) > RIM_MASS]
+    if any(own.leaks(masses) for masses in (*at_rim, path[-1])):
         raise ValueError(f"density: the flow presses on the grid's bound, {grid.bound:g}; widen it")
-    logits = extrapolate(problem, grid, own.logits(path), on_other, due)[asked]
+    first = own.logits(path) if is_smooth(density) else on_other(grid.cells)
+    logits = extrapolate(problem, grid, first, on_other, due)[asked]
     values = problem.values(logits)
     densities = [own.density(path[k]) for k in asked]
     return FokkerPlanckRun(

@@ -1,21 +1,24 @@
 """Stationary measures of the Langevin policy flow, found without following it, and their gap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 from scipy.integrate import LSODA
-from scipy.sparse.linalg import LinearOperator, eigs, splu
 
 from .. import inputs
 from ..inputs import Array
 from ..integrate import scipy_method
-from ..masses import softmax
 from ..measures import Density, Grid
-from .finite_volumes import FiniteVolumes
+from ..measures.grids import MAX_CELLS
+from .finite_volumes import RIM_MASS, FiniteVolumes
 from .objective import LangevinProblem
+from .spectrum import least_gap, spectral_gap
 
-NUDGES = 8
+NUDGES = 8  # tries at leaving an unstable measure
+ACCURACY = 1e-4  # of the policy
+GAP_ACCURACY = 0.01  # as a share of the gap
+DEPTH = 25  # where Ψ is this far above its least value, there is no mass to speak of
+WIDENINGS = 12  # each by a half or more
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,7 +26,8 @@ class GibbsMeasure:
     """A solution of ν ∝ exp(−U + 2G(ν, ·)/σ²), with its F as `value` and its J as `objective`.
 
     `gap` is the slowest rate at which the flow damps a small perturbation of it. A negative gap
-    is the fastest rate at which one grows.
+    is the fastest rate at which one grows. It is right to 1%, down to 1e-13 of the rate of hopping
+    between cells. A smaller one, as between two deep wells, is given that size and its true sign.
     """
 
     problem: LangevinProblem
@@ -43,13 +47,6 @@ class GibbsMeasure:
         return f"GibbsMeasure(objective={self.objective:.4f}, gap={self.gap:.3f})"
 
 
-def _curvature(volumes: FiniteVolumes, masses: Array) -> Array:
-    """Return (2/σ²)F'', as a matrix in the mean activations."""
-    problem = volumes.problem
-    directions = problem.neuron.logits(np.eye(volumes.activations.shape[1]))
-    return problem.curvature(volumes.logits(masses), directions) / problem.diffusion
-
-
 def _fixed_point(volumes: FiniteVolumes, coefficients: Array) -> Array:
     """Return the masses of a Gibbs measure, starting from the one whose G has these coefficients.
 
@@ -57,24 +54,20 @@ def _fixed_point(volumes: FiniteVolumes, coefficients: Array) -> Array:
     J, so it settles. Newton's method then gives the last digits.
     """
 
-    def masses(c: Array) -> Array:
-        return softmax(-volumes.potential(c))
-
     def residual(t: float, c: Array) -> Array:
-        return volumes.coefficients(masses(c)) - c
+        return volumes.coefficients(volumes.settled(c)) - c
 
     def jacobian(t: float, c: Array) -> Array:
-        p = masses(c)
-        centred = volumes.activations - p @ volumes.activations
-        return _curvature(volumes, p) @ (centred.T * p) @ centred - np.eye(len(c))
+        masses = volumes.settled(c)
+        return volumes.curvature(masses) @ volumes.covariance(masses) / unit - np.eye(len(c))
 
     def settled(c: Array, tolerance: float) -> bool:
         return bool(np.abs(residual(0, c)).max() <= tolerance * unit)
 
     unit = volumes.problem.diffusion  # the change in c that changes the density by a factor e
-    method = scipy_method(LSODA, residual, jac=jacobian, rtol=1e-6, atol=1e-9 * unit)
+    method = scipy_method(LSODA, residual, end=1e6, jac=jacobian, rtol=1e-6, atol=1e-9 * unit)
     if not settled(coefficients, 1e-7):
-        for t, path in method(0.0, coefficients, 1e6):
+        for t, path in method(0.0, coefficients):
             if settled(coefficients := path(t), 1e-7):
                 break
     for _ in range(3):
@@ -82,56 +75,80 @@ def _fixed_point(volumes: FiniteVolumes, coefficients: Array) -> Array:
         coefficients = coefficients - step
     if not settled(coefficients, 1e-7):
         raise RuntimeError("the search for a Gibbs measure did not converge")
-    return masses(coefficients)
+    return volumes.settled(coefficients)
 
 
-def _gap(volumes: FiniteVolumes, masses: Array) -> float:
-    """Return the least eigenvalue of minus the linearised flow, on perturbations of zero mass.
-
-    For a perturbation √ν·y that operator is S(I − VCVᵀ). S is the sparse, symmetric generator with
-    G held still. The rest is the change in G: V holds the centred activations times √ν, and C is
-    (2/σ²)F''. We invert it below its spectrum, by Woodbury's identity, and ask ARPACK for the top.
-    """
-    (i, j), (up, down, _) = volumes.grid.edges, volumes.hops(masses)
-    link = -np.sqrt(up * down)
-    places = np.concatenate([i, j, i, j]), np.concatenate([i, j, j, i])
-    frozen = sparse.csc_array((np.concatenate([up, down, link, link]), places))
-    root = np.sqrt(masses)
-    right = root[:, None] * (volumes.activations - masses @ volumes.activations)
-    left = frozen @ right @ _curvature(volumes, masses)
-    floor = max(0.0, np.linalg.eigvals(right.T @ left).real.max())
-    floor += volumes.problem.pull / 10
-    shifted = frozen + floor * sparse.eye_array(len(masses), format="csc")
-    factors = splu(shifted, permc_spec="MMD_AT_PLUS_A")  # the ordering for a symmetric matrix
-    lifted = factors.solve(left)
-    lifted = lifted @ np.linalg.inv(np.eye(left.shape[1]) - right.T @ lifted)
-
-    def inverse(vector: Array) -> Array:
-        y = factors.solve(vector - root * (root @ vector))
-        return y + lifted @ (right.T @ y)
-
-    operator = LinearOperator(frozen.shape, inverse, dtype=float)
-    guess = inputs.generator(0).standard_normal(len(masses))
-    top = eigs(operator, k=1, v0=guess, tol=1e-9, return_eigenvectors=False)[0]
-    return float(1 / top.real - floor)
-
-
-def _search(volumes: FiniteVolumes, start: Density | None) -> GibbsMeasure:
+def _search(volumes: FiniteVolumes, start: Density | None) -> Array:
+    """Return the masses of a Gibbs measure, which with no `start` is a stable one."""
     problem, rng = volumes.problem, inputs.generator(0)
     logits = np.zeros(problem.mdp.shape) if start is None else problem.logits(start)
     coefficients = problem.neuron.coefficients(problem.gradient(logits))
     for _ in range(NUDGES):
         masses = _fixed_point(volumes, coefficients)
-        gap = _gap(volumes, masses)
-        if gap > 0 or start is not None:
-            density, logits = volumes.density(masses), volumes.logits(masses)
-            values, objective = problem.values(logits), problem.objective(density)
-            return GibbsMeasure(
-                problem, density, logits, values.policy, values.value, objective, gap
-            )
+        if start is not None or volumes.feedback(masses) < 1:
+            return masses
         coefficients = volumes.coefficients(masses)
         coefficients += 0.1 * problem.diffusion * rng.standard_normal(len(coefficients))
     raise RuntimeError("every Gibbs measure that was found is unstable; try a start of your own")
+
+
+def _bound_needed(volumes: FiniteVolumes, masses: Array) -> float:
+    """Return the grid's own bound if it holds the measure, and otherwise a wider one.
+
+    An empty rim is not enough, since Ψ can have a deeper well further out. But |G| ≤ Σ|c|, so past
+    some radius the confinement wins. We look at Ψ on ever wider grids, up to there.
+    """
+    problem, grid, c = volumes.problem, volumes.grid, volumes.coefficients(masses)
+    least = volumes.potential(c).min()
+    radius = np.sqrt(
+        2 * (np.abs(c).sum() / problem.diffusion + least + DEPTH) / problem.confinement
+    )
+    needed = 1.5 * grid.bound if masses[grid.rim].sum() > RIM_MASS else grid.bound
+    bound = grid.bound
+    while bound < radius:
+        bound *= 2
+        wider = FiniteVolumes(
+            problem, Grid(bound, 4096 if grid.dimension == 1 else 96, grid.dimension)
+        )
+        potential, distances = wider.potential(c), np.abs(wider.grid.points).max(axis=1)
+        outside = distances > grid.bound
+        if potential[outside].min() < least - np.log(RIM_MASS):
+            least = min(least, potential.min())
+            needed = max(needed, 1.5 * grid.bound, 1.1 * distances[potential < least + DEPTH].max())
+    return float(needed)
+
+
+def _on_cells(volumes: FiniteVolumes, masses: Array, cells: int) -> tuple[FiniteVolumes, Array]:
+    """Return the same Gibbs measure, solved again with another number of cells."""
+    other = FiniteVolumes(volumes.problem, replace(volumes.grid, cells=cells))
+    return other, _fixed_point(other, volumes.coefficients(masses))
+
+
+def _policy(volumes: FiniteVolumes, masses: Array) -> Array:
+    return volumes.problem.policy(volumes.logits(masses))
+
+
+def _resolve(volumes: FiniteVolumes, masses: Array) -> tuple[FiniteVolumes, Array, float]:
+    """Refine the grid until half the cells give the same policy and gap. Return the gap too."""
+    most = _most_cells(volumes.grid)
+    while True:
+        coarse = _on_cells(volumes, masses, max(4, volumes.grid.cells // 2 - 1))
+        gap = spectral_gap(volumes, masses)
+        # The policy's error falls faster than any power of Δ, and the gap's like Δ².
+        if np.abs(_policy(volumes, masses) - _policy(*coarse)).max() <= ACCURACY:
+            allowed = 3 * GAP_ACCURACY * abs(gap) + 10 * least_gap(volumes)
+            if abs(gap - spectral_gap(*coarse)) <= allowed and volumes.grid.cells >= 16:
+                return volumes, masses, gap
+        if volumes.grid.cells == most:
+            raise RuntimeError(
+                f"the Gibbs measure is too narrow for {most} cells a side: at so low a noise, use "
+                "langevin_flow"
+            )
+        volumes, masses = _on_cells(volumes, masses, min(2 * volumes.grid.cells, most))
+
+
+def _most_cells(grid: Grid) -> int:
+    return round(MAX_CELLS ** (1 / grid.dimension))
 
 
 def gibbs_measure(
@@ -141,17 +158,38 @@ def gibbs_measure(
 
     At small σ there can be several. With no `start` this returns a stable one, which need not be
     the best. With a `start` it returns the one that J climbs to from there, which may be a saddle.
-    The grid is by default that of `start`, or else `problem.grid()`, widened as needed.
+
+    The policy is right to 1e-4. The grid is `problem.grid()`, widened and refined as needed. Your
+    own `grid`, or else that of `start`, is kept, and is refused if it is too small or too coarse.
     """
     inputs.instance("problem", problem, LangevinProblem)
     if start is not None:
         inputs.instance("start", start, Density)
         problem.check_grid("start", start.grid)
         grid = grid or start.grid
-    for candidate in [grid] if grid is not None else map(problem.grid, (8, 12, 18, 25)):
-        problem.check_grid("grid", candidate)
+    candidate = problem.grid() if grid is None else grid
+    problem.check_grid("grid", candidate)
+    for _ in range(WIDENINGS):
         volumes = FiniteVolumes(problem, candidate)
-        measure = _search(volumes, start)
-        if not volumes.leaks(measure.density.masses.ravel()):
-            return measure
-    raise ValueError(f"grid: the Gibbs measure reaches the bound, {candidate.bound:g}; widen it")
+        masses = _search(volumes, start)
+        bound = _bound_needed(volumes, masses)
+        if bound == candidate.bound or grid is not None:
+            break
+        cells = 2 * round(bound / candidate.spacing)
+        candidate = Grid(bound, min(cells, _most_cells(candidate)), candidate.dimension)
+    if bound > volumes.grid.bound:
+        raise ValueError(
+            f"grid: the Gibbs measure reaches past the bound, {volumes.grid.bound:g}; widen it to "
+            f"{bound:.3g} or more"
+        )
+    fine, fine_masses, gap = _resolve(volumes, masses)
+    if grid is None:
+        volumes, masses = fine, fine_masses
+    elif (error := np.abs(_policy(volumes, masses) - _policy(fine, fine_masses)).max()) > ACCURACY:
+        raise ValueError(
+            f"grid: {grid.cells} cells are too few, and put the policy off by {error:.1g}; "
+            f"take {fine.grid.cells}"
+        )
+    density, logits = volumes.density(masses), volumes.logits(masses)
+    values, objective = problem.values(logits), problem.objective(density)
+    return GibbsMeasure(problem, density, logits, values.policy, values.value, objective, gap)

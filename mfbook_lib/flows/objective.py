@@ -13,6 +13,9 @@ from ..mdp.logits import SoftmaxValue
 from ..measures import Density, Grid
 from ..networks import TanhNeuron
 
+# A flow holds about 60 arrays of all the parameters and 6 of all the activations: 2 GB in all.
+MAX_NUMBERS = 4_000_000
+
 
 class LangevinProblem(SoftmaxValue):
     """Maximise J(ν) = F(h_ν) − (σ²/2) KL(ν ‖ e^{−U}): (3) of Leahy et al.
@@ -46,10 +49,12 @@ class LangevinProblem(SoftmaxValue):
         if isinstance(measure, Density):
             self.check_grid("measure", measure.grid)
             mean = measure.masses.ravel() @ self.neuron.activations(measure.grid.points)
-        else:
-            particles = inputs.cloud("measure", measure, self.neuron.dimension)
-            mean = self.neuron.activations(particles).mean(axis=0)
-        return self.neuron.logits(mean)
+            return self.neuron.logits(mean)
+        return self.cloud_logits(inputs.cloud("measure", measure, self.neuron.dimension))
+
+    def cloud_logits(self, particles: Array) -> Array:
+        """`logits` without its checks, for a cloud or a stack of clouds."""
+        return self.neuron.logits(self.neuron.activations(particles).mean(axis=-2))
 
     def drift(self, particles: Array, gradient: Callable[[Array], Array] | None = None) -> Array:
         """Return ∇G(ν, θᵢ) at each particle of the cloud ν. One policy evaluation serves all.
@@ -63,9 +68,13 @@ class LangevinProblem(SoftmaxValue):
     def objective(self, density: Density) -> float:
         """Return J(ν). It needs a density, since a cloud's relative entropy is infinite."""
         inputs.instance("density", density, Density)
+        return self.values(self.logits(density)).value - self.penalty(density)
+
+    def penalty(self, density: Density) -> float:
+        """Return (σ²/2) KL(ν ‖ e^{−U}), which is F − J."""
         masses = density.masses.ravel()
         entropy = xlogy(masses, masses).sum() - masses @ log_softmax(-self.potential(density.grid))
-        return self.values(self.logits(density)).value - self.diffusion * float(entropy)
+        return self.diffusion * float(entropy)
 
     def potential(self, grid: Grid) -> Array:
         """Return U, up to a constant, at each cell of a grid."""
@@ -92,6 +101,11 @@ class LangevinProblem(SoftmaxValue):
             return [*model, mdp.discount, neuron.features, neuron.outputs, problem.confinement]
 
         return all(map(np.array_equal, parts(self), parts(other)))
+
+    def check_width(self, width: int) -> None:
+        """Refuse more particles than a flow could hold in memory."""
+        each = self.neuron.dimension + len(self.neuron.directions) // 10 + 1
+        inputs.at_most("particles", "particles of this neuron", width, MAX_NUMBERS // each)
 
     def check_grid(self, name: str, grid: Grid) -> None:
         """Require a grid in the dimension of θ."""

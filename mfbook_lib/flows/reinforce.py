@@ -47,7 +47,7 @@ def _episodes(
 def reinforce(problem: LangevinProblem, logits: ArrayLike, episodes: int, *, seed: int) -> Array:
     """Return REINFORCE's estimates[episode, s, a], whose mean is `problem.gradient(logits)`."""
     inputs.instance("problem", problem, LangevinProblem)
-    table = inputs.array("logits", logits, problem.mdp.shape)
+    table = problem.mdp.as_table(logits, "logits")
     return _episodes(
         problem, table[None], inputs.count("episodes", episodes), inputs.generator(seed)
     )[0]
@@ -92,6 +92,9 @@ def noisy_gradient_ascent(
     times, step = inputs.output_times(times), inputs.positive("step", step)
     count = None if episodes is None else inputs.count("episodes", episodes)
     substeps = inputs.count("substeps", substeps)
+    problem.check_width(len(clouds) * clouds.shape[1])
+    inputs.at_most("substeps", "random numbers a step", substeps * clouds.size, inputs.MAX_KEPT)
+    inputs.keepable(len(times), 2 * len(clouds) * problem.mdp.rewards.size)
     brownian, rollouts = inputs.generator(seed).spawn(2)
 
     def gradient(logits: Array) -> Array:
@@ -105,11 +108,7 @@ def noisy_gradient_ascent(
             lambda x: problem.drift(x, gradient), state, step, problem.pull, problem.noise, draws
         )
 
-    neuron = problem.neuron
-    logits = [
-        neuron.logits(neuron.activations(x).mean(axis=1))
-        for x in iterate(update, clouds, times, step)
-    ]
+    logits = [problem.cloud_logits(x) for x in iterate(update, clouds, times, step)]
     values = np.transpose([problem.values(h).value for h in logits])
     stacked = np.stack(logits, axis=1)
     return AscentRun(problem, times, step, stacked, problem.policy(stacked), values)

@@ -11,13 +11,15 @@ from ..inputs import Array
 from ..integrate import iterate
 from ..mdp import MDP
 from ..mdp.sampling import choose, next_pairs
-from ..mdp.values import advantage, policy_values
+from ..mdp.values import advantage
 from ..networks import Critic, Tangent
+from ..networks.critic import check_width
 from .actor import Actor
 from .restart import Watch
 from .semigradient import td_error, weighting_rule
 
 BLOCK = 256  # steps' worth of random numbers drawn at a time
+MAX_SEEDS = 50_000  # whose blocks take 300 MB
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +47,7 @@ def _first_clouds(mdp: MDP, critic: Critic | Sequence[Critic], runs: int) -> tup
         or len({(c.particles.shape, c.scale, c.amplitude) for c in critics}) > 1
     ):
         raise ValueError("critic must be one critic, or one for each seed, alike but for particles")
+    check_width(mdp, runs * critics[0].width, "seeds times width")
     return critics[0], np.array([each.particles.T for each in critics], order="C").mT
 
 
@@ -68,10 +71,10 @@ def sampled_actor_critic(
     together, for speed, and a seed's result does not depend on the others. Other arguments are
     those of `actor_critic_flow`.
     """
-    if not isinstance(seeds, Iterable) or not (generators := [inputs.generator(s) for s in seeds]):
-        raise ValueError(f"seeds must be a list of whole numbers, such as range(16), not {seeds!r}")
+    generators = [inputs.generator(s) for s in inputs.listed("seeds", seeds, MAX_SEEDS)]
     times, step = inputs.output_times(times), inputs.positive("step", step)
     actor, runs = Actor(mdp, initial_policy, base, "initial_policy"), np.arange(len(generators))
+    inputs.keepable(len(times), 2 * len(runs) * mdp.rewards.size)
     model, first = _first_clouds(mdp, critic, len(runs))
     x, gain = model.tangent(mdp).x, model.scale * model.amplitude
     rate = step * inputs.positive("timescale", timescale) * model.amplitude / model.scale
@@ -119,6 +122,5 @@ def sampled_actor_critic(
         (actor.policy(out[1]), out[3]) for out in map(read, iterate(update, start, times, step))
     ]
     policies, q = (np.stack(each, axis=1) for each in zip(*outputs, strict=True))
-    values = [policy_values(mdp, policy).value for policy, _ in outputs]
-    gaps = np.maximum(actor.optimum.value - np.transpose(values), 0)
-    return SampledRun(mdp, times, step, policies, q, gaps, restart_times)
+    gaps = np.transpose([actor.optimum.gaps(policy) for policy, _ in outputs])
+    return SampledRun(mdp, times, step, policies, mdp.as_q(q), gaps, restart_times)

@@ -2,7 +2,8 @@
 
 The stiff part of the equation is the hopping between cells, with G held still. Along one axis that
 is a tridiagonal matrix L. In the plane, (I − zL₁)(I − zL₂) stands in for I − z(L₁ + L₂). This only
-slows the iteration: its limit is the same.
+slows the iteration: its limit is the same. G answers to the masses only through a few means, and
+Woodbury's identity adds those that act within a step.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,6 +16,8 @@ from ..integrate.quadrature import NODES
 from ..integrate.radau import MATRIX, shared_solver
 from .finite_volumes import FiniteVolumes, bernoulli
 
+SLOW = 0.3  # a rate times a step below this needs no help: plain iteration converges
+
 
 def _diagonals(volumes: FiniteVolumes, height: Array) -> Array:
     """Return L along the last axis of Ψ, with its lines end to end: below, on and above."""
@@ -24,10 +27,30 @@ def _diagonals(volumes: FiniteVolumes, height: Array) -> Array:
     return np.array([up, -up - np.roll(down, 1), down])
 
 
+def _coupling(volumes: FiniteVolumes, masses: Array, size: float) -> tuple[Array, Array]:
+    """Return rows U and V for which Uᵀ·V is the fast part of the Jacobian that goes through G."""
+    (i, j), curvature = volumes.grid.edges, volumes.curvature(masses)
+    slopes = (volumes.activations[j] - volumes.activations[i]) / volumes.grid.spacing
+    # The means of the activations move at mobility·c, and c changes by the curvature times that.
+    mobility = (slopes.T * (masses[i] + masses[j]) / 2) @ slopes
+    spreads, axes = np.linalg.eigh(mobility)
+    root = axes * np.sqrt(spreads.clip(0))
+    rates, modes = np.linalg.eigh(root.T @ curvature @ root)
+    fast = np.abs(rates) * size > SLOW
+    c = volumes.coefficients(masses)
+    if not fast.any() or not c.any():  # on a saddle the coupling would only magnify rounding
+        return np.zeros(0), np.zeros(0)
+    changes = (curvature @ root @ modes[:, fast]).T
+    nudge = 1e-6 * volumes.problem.diffusion / np.abs(changes).sum(axis=1, keepdims=True)
+    responses = (volumes.field(masses, c + nudge * changes) - volumes.field(masses, c)) / nudge
+    return responses, changes @ volumes.activations.T / rates[fast, None]
+
+
 def split_newton(volumes: FiniteVolumes, start: Array, size: float) -> Iterator[Array]:
     """Yield ever better masses at the nodes of a step of the given size from `start`."""
     potential = volumes.potential(volumes.coefficients(start))
     bands = [_diagonals(volumes, height) for height in volumes.lines(potential)]
+    responses, readings = _coupling(volumes, start, size)
 
     def factor(z: complex) -> Callable[[Array], Array]:
         scaled = [-z * band for band in bands]
@@ -38,7 +61,16 @@ def split_newton(volumes: FiniteVolumes, start: Array, size: float) -> Iterator[
                 right = zgttrs(*part, right)[0].reshape(volumes.grid.shape).T.ravel()
             return right
 
-        return along_each_axis
+        if not len(responses):
+            return along_each_axis
+        lifted = np.array([along_each_axis(z * row) for row in responses])
+        lifted = np.linalg.solve(np.eye(len(lifted)) - lifted @ readings.T, lifted)
+
+        def with_coupling(right: Array) -> Array:
+            held_still = along_each_axis(right)
+            return held_still + readings @ held_still @ lifted
+
+        return with_coupling
 
     solve = shared_solver(size, factor)
     masses = start + solve(size * NODES[:, None] * volumes.field(start))

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.integrate import DOP853, LSODA
 
 from .. import inputs
 from ..inputs import Array
-from ..integrate import integrate, iterate, scipy_method
-from ..mdp import MDP, Values, solve
+from ..integrate import gradient_flow, integrate, iterate
+from ..mdp import MDP, Optimum, solve
 from ..mdp.logits import SoftmaxValue
+
+TOLERANCE = 1e-9  # of each step, in the logits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,7 +20,7 @@ class PolicyGradientRun:
 
     mdp: MDP
     temperature: float
-    optimum: Values
+    optimum: Optimum
     times: Array
     logits: Array
     policies: Array
@@ -42,22 +43,20 @@ def policy_gradient_flow(
     array([0.5])
     """
     value, times = SoftmaxValue(mdp, temperature), inputs.output_times(times)
+    inputs.keepable(len(times), 2 * mdp.rewards.size)
 
     def field(t: float, state: Array) -> Array:
         return value.gradient(state.reshape(mdp.shape)).ravel()
 
     start = np.zeros(mdp.rewards.size)
     if step is None:
-        # With a temperature the optimum attracts at a steady rate, so a long run is stiff.
-        solver = LSODA if value.temperature and len(start) <= 500 else DOP853
-        method = scipy_method(solver, field, atol=1e-9, rtol=1e-9)
-        states = integrate(method, start, times, lambda t, state: state).outputs
+        steps = gradient_flow(field, start, TOLERANCE, times[-1], settles=value.temperature > 0)
+        states = integrate(steps, start, times, lambda t, state: state).outputs
     else:
         size = inputs.positive("step", step)
         states = list(iterate(lambda h, k: h + size * field(0, h), start, times, size))
     logits, optimum = np.reshape(states, (-1, *mdp.shape)), solve(mdp, temperature=temperature)
-    values = np.array([value.values(h).value for h in logits])
-    gaps = np.maximum(optimum.value - values, 0)
-    return PolicyGradientRun(
-        mdp, value.temperature, optimum, times, logits, value.policy(logits), values, gaps
-    )
+    policies = value.policy(logits)
+    gaps = optimum.gaps(policies)
+    values = np.array(value.values(logits).value)
+    return PolicyGradientRun(mdp, value.temperature, optimum, times, logits, policies, values, gaps)

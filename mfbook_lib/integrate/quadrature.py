@@ -27,7 +27,7 @@ def running_integrals(
     start: float,
     ends: Array,
     before: Array,
-    negligible: float,
+    negligible: float | Array,
     halvings: int = 4,
 ) -> Array:
     """Return `before` plus the integral from `start` to each of `ends`, which rise.

@@ -13,7 +13,7 @@ from numpy.polynomial import legendre
 from scipy.linalg.lapack import dgetrf, dgetrs, zgetrf, zgetrs
 
 from ..inputs import Array
-from .driver import Method, Step
+from .driver import Method, Steps
 from .quadrature import NODES, POWERS, partial_weights
 
 # iterate(y₀, h) yields ever better solutions Y of Y = y₀ + h·MATRIX·velocity(Y), a row to a node.
@@ -99,21 +99,24 @@ def _converge(guesses: Iterator[Array], guess: Array, allowed: Array) -> tuple[A
 
 
 def radau_method(
-    iterate: Iterate, tolerance: Callable[[Array, Array], Array], share: float, first_step: float
+    iterate: Iterate,
+    tolerance: Callable[[Array, Array], Array],
+    share: Callable[[float], float],
+    first_step: float,
 ) -> Method:
     """Step by collocation.
 
     Errors are divided by `tolerance(y₀, Y)`, for the first guess Y. Then the last term of each
-    polynomial has length at most 1, and the error that `iterate` leaves has length at most `share`.
+    polynomial has length at most 1, and the error that `iterate` leaves in a step that ends at t
+    has length at most `share(t)`.
     """
 
-    def steps(now: float, state: Array, end: float) -> Iterator[Step]:
+    def steps(now: float, state: Array) -> Steps:
         size = first_step
-        while now < end:
-            size = min(size, end - now)
+        while True:
             guesses = iterate(state, size)
             allowed = tolerance(state, guess := next(guesses))
-            states, count = _converge(guesses, guess, share * allowed)
+            states, count = _converge(guesses, guess, share(now + size) * allowed)
             if states is None:
                 size /= 3
             else:
@@ -121,11 +124,11 @@ def radau_method(
                 excess = _length(TAIL @ changes / allowed)
                 if excess <= 1:
                     path = partial(_polynomial, now, size, state, changes)
-                    now, state = (end if size == end - now else now + size), states[-1]
+                    now, state = now + size, states[-1]
                     yield now, path
                 for_accuracy = max(0.2, (0.2 / (excess + 1e-12)) ** (1 / len(NODES)))
                 size *= min(6.0, for_accuracy, (0.8 * MAX_ITERATIONS / count) ** 2)
-            if now < end and now + size == now:
+            if now + size == now:
                 raise RuntimeError(f"the stiff solver's step fell to nothing at t = {now:g}")
 
     return steps

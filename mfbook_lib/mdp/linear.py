@@ -1,5 +1,10 @@
 """The one matrix behind everything: values solve a system in I − γP_π, and visitation one in its
-transpose."""
+transpose.
+
+In each row of I − γP_π the diagonal outweighs the rest, so elimination needs no exchange of rows.
+We make none, because an exchange would carry the rounding of one state's huge value into the values
+of states that never reach it.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -29,18 +34,28 @@ def _by_elimination(matrix: Array) -> Resolvent:
     return lambda right, transposed: dgetrs(*factors, right, trans=not transposed)[0]
 
 
+def _by_stacks(stack: Array) -> Resolvent:
+    def resolve(right: Array, transposed: bool) -> Array:
+        if transposed:
+            return np.linalg.solve(stack.mT, right[..., None])[..., 0]
+        return (right[..., None, :] @ np.linalg.inv(stack.mT))[..., 0, :]
+
+    return resolve
+
+
 def _by_sweeps(chain: Array, right: Array, discount: float) -> Array | None:
     """Sum the series Σₙ γⁿPⁿb if the chain mixes fast, and otherwise give up.
 
     Summed by parts, it is (b + Σₙ γⁿ⁺¹Pⁿ(Pb − b))/(1 − γ). These terms shrink at the chain's rate
     of mixing, however near γ is to 1.
     """
-    total, term, size = right, discount * (chain @ right - right), np.abs(right).max()
+    total, term = right, discount * (chain @ right - right)
+    sizes = np.abs(right) + chain @ np.abs(right)
     for n in range(60):
-        total, left = total + term, np.abs(term).max()
-        if left <= 1e-15 * size:
+        total = total + term
+        if (np.abs(term) <= 1e-15 * sizes).all():
             return total / (1 - discount)
-        if left > 8 * size * 0.5**n:
+        if np.abs(term).max() > 8 * sizes.max() * 0.5**n:
             break
         term = discount * (chain @ term)
     return None
@@ -59,10 +74,7 @@ def resolvent(mdp: MDP, policy: Array) -> Resolvent:
                     )
                 ]
             )
-        stack = bellman_matrix(mdp, policy)
-        return lambda right, transposed: np.linalg.solve(
-            stack.mT if transposed else stack, right[..., None]
-        )[..., 0]
+        return _by_stacks(bellman_matrix(mdp, policy))
     if states <= SMALL:
         return _by_elimination(bellman_matrix(mdp, policy))
     if (rows := mdp.sparse_transitions) is not None:
@@ -71,7 +83,8 @@ def resolvent(mdp: MDP, policy: Array) -> Resolvent:
             np.append(rows.row // mdp.shape[1], range(states)),
             np.append(rows.col, range(states)),
         )
-        factors = splu(sparse.csc_array((np.append(moves, np.ones(states)), places)))
+        matrix = sparse.csc_array((np.append(moves, np.ones(states)), places))
+        factors = splu(matrix, diag_pivot_thresh=0)
         return lambda right, transposed: factors.solve(right, "T" if transposed else "N")
     chain = mdp.chain(policy)
     eliminate = cache(lambda: _by_elimination(mdp.identity - mdp.discount * chain))
@@ -98,3 +111,18 @@ def expect_next(mdp: MDP, v: Array) -> Array:
 def law_of_next(mdp: MDP, law: Array) -> Array:
     """Return the law of the next state, when the pair has the law law[s, a]."""
     return law.reshape(*law.shape[:-2], -1) @ _rows(mdp)
+
+
+def expect_change(mdp: MDP, v: Array) -> tuple[Array, Array]:
+    """Return the means of v(s') − v(s) and of its absolute value, for each pair (s, a).
+
+    Subtracting before the mean is taken keeps every digit, however large v is.
+    """
+    rows = _rows(mdp)
+    if isinstance(rows, np.ndarray):
+        changes = v - v[:, None]
+        mean, size = (mdp.transitions @ x[..., None] for x in (changes, np.abs(changes)))
+    else:
+        terms = rows.data * (v[rows.col] - v[rows.row // mdp.shape[1]])
+        mean, size = (np.bincount(rows.row, x, rows.shape[0]) for x in (terms, np.abs(terms)))
+    return mean.reshape(mdp.shape), size.reshape(mdp.shape)

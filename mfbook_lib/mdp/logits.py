@@ -1,16 +1,22 @@
 """The value of a softmax policy as a function of its logits, with two derivatives."""
 
+from dataclasses import replace
+from functools import cached_property
+
 import numpy as np
 
 from .. import inputs
+from ..frozen import Frozen
 from ..inputs import Array
+from ..labels import is_pandas
 from ..masses import log, softmax
 from .linear import bellman_matrix, expect_next, resolvent
 from .model import MDP
+from .optimum import solve
 from .values import Values, advantage, policy_values
 
 
-class SoftmaxValue:
+class SoftmaxValue(Frozen):
     """F(h), the value at temperature τ of the policy π ∝ μ·exp(h)."""
 
     def __init__(self, mdp: MDP, temperature: float) -> None:
@@ -19,16 +25,32 @@ class SoftmaxValue:
         self.temperature = inputs.number("temperature", temperature)
         self._log_reference = log(mdp.reference)
 
+    @cached_property
+    def _centred(self) -> MDP:
+        """An MDP with the same derivatives, in which they are not differences of large values."""
+        return solve(self.mdp).centred
+
+    def _table(self, logits: Array) -> Array:
+        return self.mdp.as_table(logits, "logits") if is_pandas(logits) else logits
+
     def policy(self, logits: Array) -> Array:
         """Return π ∝ μ·exp(h)."""
-        return softmax(self._log_reference + logits)
+        return softmax(self._log_reference + self._table(logits))
 
     def values(self, logits: Array) -> Values:
         """Return the policy of the logits and its values. `.value` is F(h)."""
-        return policy_values(self.mdp, self.policy(logits), self.temperature)
+        values = policy_values(self.mdp, self.policy(logits), self.temperature)
+        return replace(values, q=self.mdp.as_q(values.q))
+
+    def shortfall(self, logits: Array) -> Array:
+        """Return J* − F(h), where J* is optimal at τ = 0. Changes in F are most accurate so."""
+        return -np.asarray(
+            policy_values(self._centred, self.policy(logits), self.temperature).value
+        )
 
     def _first_order(self, logits: Array) -> tuple[Array, Array, Array]:
-        mdp, policy = self.mdp, self.policy(logits)
+        mdp, logits = self._centred, self._table(logits)
+        policy = self.policy(logits)
         resolve = resolvent(mdp, policy)
         values = policy_values(mdp, policy, self.temperature, resolve)
         visits = resolve(mdp.initial, True)[..., None] * policy
@@ -42,8 +64,8 @@ class SoftmaxValue:
 
     def curvature(self, logits: Array, directions: Array) -> Array:
         """Return the matrix F''(h)[g, k] for g and k among the tables directions[j, s, a]."""
-        mdp, flat = self.mdp, (*logits.shape[:-2], len(directions), -1)
         policy, visits, soft_advantage = self._first_order(logits)
+        mdp, flat = self.mdp, (*policy.shape[:-2], len(directions), -1)
         bellman = bellman_matrix(mdp, policy)
         policy, visits, soft_advantage = (
             x[..., None, :, :] for x in (policy, visits, soft_advantage)

@@ -1,5 +1,6 @@
 """The model, and what makes one valid."""
 
+import copy
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Any
@@ -9,10 +10,12 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from .. import inputs
+from .. import inputs, labels
+from ..frozen import Frozen
 from ..inputs import Array
+from . import arrays
 from .environments import read_gymnasium
-from .limits import MAX_ENTRIES, check_size
+from .matrices import read_matrices
 from .quadrature import Rule, tabulate
 from .tables import read_table
 
@@ -28,21 +31,28 @@ def default_embedding(shape: tuple[int, int]) -> Array:
     pairs = shape[0] * shape[1]
     if pairs <= EMBEDDING_DIMENSION:
         return np.eye(pairs).reshape(*shape, pairs)
+    what = f"numbers in the default coordinates of {pairs:,} pairs"
+    inputs.at_most("mdp", what, pairs * EMBEDDING_DIMENSION, inputs.MAX_KEPT // 4)
     directions = inputs.generator(0).standard_normal((*shape, EMBEDDING_DIMENSION))
     return directions / np.linalg.norm(directions, axis=2, keepdims=True)
 
 
-class MDP:
-    """A finite discounted MDP, with transitions[s, a, s'] and rewards[s, a] or rewards[s, a, s'].
+class MDP(Frozen):
+    """A finite discounted MDP, with transitions[s, a, s'] and rewards[s], [s, a] or [s, a, s'].
+
+    If you have one matrix[s, s'] for each action, use `from_matrices`. With as many actions as
+    states the two layouts have the same shape, so no check can tell that you meant the other.
 
     `discount` is γ, in [0, 1). `initial[s]` is the start law 𝒟₀, uniform by default; a single
-    state will do.
-    `points[s, a, :]` are a pair's coordinates, which a neural critic takes as its input; the
-    default is `default_embedding`. `reference[s, a]` is μ(a|s), uniform by default: the first
-    policy of a flow, and the base of the entropy. It is zero where an action does not exist, and
-    that action's transitions and rewards are then ignored. `states` and `actions` are labels.
+    state will do. `points[s, a, :]` are a pair's coordinates, which a neural critic takes as its
+    input; the default is `default_embedding`. `reference[s, a]` is μ(a|s), uniform by default: the
+    first policy of a flow, and the base of the entropy. It may be a mask of the allowed actions.
+    An action does not exist where its reference is zero or its reward is −∞, and its transitions
+    are then ignored. `states` and `actions` are labels, to which any DataFrame or Series is
+    matched, here and in every function that takes this MDP.
 
-    Nothing is ever renormalised. The transitions may have at most 50 million entries.
+    A law that misses 1 by rounding, up to 1e-5, is divided by its sum. One that is further off is
+    refused, unless `normalise` is true. The transitions may have at most 50 million entries.
 
     >>> MDP([[[1.0], [1.0]]], [[1.0, 0.0]], 0.9)
     MDP(states=1, actions=2, discount=0.9)
@@ -59,59 +69,30 @@ class MDP:
         reference: ArrayLike | None = None,
         states: Iterable[Hashable] | None = None,
         actions: Iterable[Hashable] | None = None,
+        normalise: bool = False,
     ) -> None:
-        if isinstance(transitions, np.ndarray):
-            inputs.at_most("transitions", "entries", transitions.size, MAX_ENTRIES)
-        table = inputs.array(
-            "transitions", transitions, ("states", "actions", "next states"), finite=False
-        )
-        count, choices, next_states = table.shape
-        if count != next_states:
-            hint = ""
-            if choices == next_states:
-                hint = "; it looks like [a, s, s'], so pass np.transpose(transitions, (1, 0, 2))"
-            raise ValueError(f"transitions must be laid out [s, a, s'], not {table.shape}{hint}")
-        check_size("transitions", count, choices)
-        self.shape = (count, choices)
-        self.states = inputs.labels("states", states, count)
-        self.actions = inputs.labels("actions", actions, choices)
-        self.discount = inputs.number("discount", discount)
-        if self.discount >= 1:
-            raise ValueError(f"discount must be less than 1, not {self.discount:g}")
-        if initial is None:
-            initial = np.full(count, 1 / count)
-        elif isinstance(initial, Hashable) and initial in self.states:
-            initial = [float(state == initial) for state in self.states]
-        self.initial = inputs.probabilities("initial", initial, (count,))
-        if reference is None:
-            reference = np.full(self.shape, 1 / choices)
-        self.reference = inputs.probabilities("reference", reference, self.shape, state=self.states)
-        exists = self.reference > 0
-        if not exists.all():  # an action that does not exist stays put, and pays nothing
-            table = np.where(exists[..., None], table, np.eye(count)[:, None])
-        for s, a in np.argwhere(~table.any(axis=2))[:1]:
-            raise ValueError(
-                f"transitions at state {self.states[s]!r}, action {self.actions[a]!r} are all "
-                "zero: if that action does not exist there, give it a reference of zero"
-            )
-        self.transitions = inputs.probabilities(
-            "transitions", table, table.shape, state=self.states, action=self.actions
-        )
-        # A row that is off by ε changes the values by a share ε/(1 − γ).
-        if (slip := np.abs(self.transitions.sum(axis=2) - 1).max()) > 1e-3 * (1 - self.discount):
-            raise ValueError(f"transitions has a row off by {slip:.1g}, too much for this discount")
-        paid = inputs.array("rewards", rewards, finite=False)
-        paid = inputs.array("rewards", paid, table.shape[: max(2, paid.ndim)], finite=False)
-        if paid.ndim == 3:
-            paid = np.vecdot(table, np.where(table > 0, paid, 0))
-        self.rewards = inputs.array("rewards", np.where(exists, paid, 0))
-        if points is not None:
-            self.points = inputs.array("points", points, (*self.shape, "dimension"))
+        table, normalise = arrays.transition_table(transitions), bool(normalise)
+        self.shape: tuple[int, int] = table.shape[:2]
+        self.states = labels.checked("states", states, self.shape[0])
+        self.actions = labels.checked("actions", actions, self.shape[1])
+        names = self.states, self.actions
+        self.discount = arrays.discount_factor(discount)
+        self.initial = arrays.start_law(initial, self.states, normalise)
+        paid = arrays.reward_table(rewards, table, *names)
+        forbidden: Any = np.isneginf(paid).reshape(*self.shape, -1).any(axis=2)
+        self.reference = arrays.reference_policy(reference, forbidden, *names, normalise)
+        self.exists = self.reference > 0
+        self.transitions = arrays.transition_laws(table, self.exists, *names, normalise)
+        self.rewards = arrays.mean_rewards(paid, self.transitions, self.exists, *names)
+        wanted = (*self.shape, "dimension")
+        self._points = None if points is None else inputs.array("points", points, wanted)
 
     @cached_property
     def points(self) -> Array:
         """The coordinates points[s, a, :] of each pair."""
-        return inputs.array("points", default_embedding(self.shape))
+        if self._points is None:
+            return inputs.array("points", default_embedding(self.shape))
+        return self._points
 
     @cached_property
     def identity(self) -> Array:
@@ -135,29 +116,72 @@ class MDP:
         return stays & (np.count_nonzero(self.reference, axis=1) == 1) & ~self.rewards.any(axis=1)
 
     @classmethod
-    def from_gymnasium(
-        cls, env: Any, discount: float, *, initial: ArrayLike | None = None
+    def from_matrices(
+        cls,
+        matrices: Any,
+        rewards: Any,
+        discount: float,
+        *,
+        states: Iterable[Hashable] | None = None,
+        actions: Iterable[Hashable] | None = None,
+        **options: Any,
     ) -> "MDP":
-        """Return the MDP of a Gymnasium environment that has a transition table.
+        """Return the MDP with one transition matrix[s, s'] for each action, as toolboxes have it.
+
+        A matrix is an array, a SciPy sparse matrix or a DataFrame. They come in a list, in an
+        array [a, s, s'], or in a dict whose keys name the actions. `rewards` is by state, or is
+        rewards[s, a], or has one matrix[s, s'] for each action. The other arguments are those of
+        `MDP`: `initial`, `points`, `reference` and `normalise`.
+
+        Use this also when there are as many actions as states. `MDP` itself would then accept
+        the same array, and read it as [s, a, s'].
+
+        >>> stay, swap = [[1, 0], [0, 1]], [[0, 1], [1, 0]]
+        >>> MDP.from_matrices({"stay": stay, "swap": swap}, [0, 1], 0.9).transitions[0, 1]
+        array([0., 1.])
+        """
+        return cls(
+            discount=discount, **read_matrices(matrices, rewards, states, actions), **options
+        )
+
+    @classmethod
+    def from_gymnasium(
+        cls, env: Any, discount: float, *, initial: Any = None, verify: bool = True
+    ) -> "MDP":
+        """Return the MDP of a Gymnasium environment that has a transition table, `P`.
 
         States and actions keep their numbers. If episodes can end, one last state is added,
         labelled "end", which pays nothing for ever. `initial` replaces the environment's own start
-        law. Wrappers that change the reward are applied, a time limit is ignored, and a wrapper
-        that changes a step in any other way is refused.
+        law. Wrappers that change the reward are applied, and a time limit is ignored. A wrapper
+        that changes a step in any other way is refused, unless it has a table of its own.
+
+        If `step`, `reset` or a reward is not Gymnasium's own, the environment is played for some
+        50,000 steps, and refused if it does what its table does not. That is a test and not a
+        proof: it can miss a very rare event. `verify=False` believes the table, as is needed
+        when it holds the means of random rewards.
         """
-        return cls(discount=discount, **read_gymnasium(env, initial))
+        return cls(discount=discount, **read_gymnasium(env, initial, verify))
 
     @classmethod
     def from_table(
-        cls, frame: Any, discount: float, *, terminal: Any = (), initial: Any = None
+        cls,
+        frame: Any,
+        discount: float,
+        *,
+        terminal: Any = None,
+        initial: Any = None,
+        normalise: bool = False,
     ) -> "MDP":
         """Read a DataFrame with the columns state, action, next_state, probability and reward.
 
-        Labels are sorted, and repeated rows add. An action exists in the states where it has rows.
-        `terminal` lists the states that have none: they pay nothing for ever. `initial` is a state,
-        or a mapping from states to probabilities; by default it is uniform on the other states.
+        Labels are sorted, and repeated rows add. An action exists in the states where it has rows,
+        unless one of them pays −∞. A probability may be written as "80%" or "1/3", and with
+        `normalise` it may be a count. `terminal` lists the states that have no rows: they pay
+        nothing for ever. `initial` is a state, or a mapping from states to probabilities; by
+        default it is uniform on the other states.
         """
-        return cls(discount=discount, **read_table(frame, terminal, initial))
+        parts = read_table(frame, terminal, initial, bool(normalise))
+        return cls(discount=discount, normalise=normalise, **parts)
 
     @classmethod
     def from_quadrature(
@@ -170,6 +194,7 @@ class MDP:
         actions: Rule,
         initial: ArrayLike | None = None,
         points: ArrayLike | None = None,
+        normalise: bool = False,
     ) -> "MDP":
         """Return the finite MDP that a quadrature rule makes of continuous spaces.
 
@@ -178,9 +203,10 @@ class MDP:
         The density is with respect to the measure
         that `states` integrates. The start law and the reference are the two rules' own measures,
         each divided by its total. A rule that is too coarse to give the density a mass of 1 is
-        refused. The nodes are the labels.
+        refused, and so is a density that reaches past the states, unless `normalise` is true.
+        The nodes are the labels.
         """
-        transitions, rewards = tabulate(reward, density, states, actions)
+        transitions, rewards = tabulate(reward, density, states, actions, bool(normalise))
         return cls(
             transitions,
             rewards,
@@ -190,17 +216,44 @@ class MDP:
             states=states.labels,
             actions=actions.labels,
             reference=np.broadcast_to(actions.law, rewards.shape),
+            normalise=normalise,
         )
 
     def __repr__(self) -> str:
         return f"MDP(states={self.shape[0]}, actions={self.shape[1]}, discount={self.discount:g})"
 
+    def with_rewards(self, rewards: ArrayLike) -> "MDP":
+        """Return the MDP with other rewards[s, a]. The two share everything else."""
+        other = copy.copy(self)
+        other._store("rewards", self.as_table(rewards, "rewards"))
+        other._store("sparse_transitions", self.sparse_transitions)
+        return other
+
+    def _by_label(self, table: Any, name: str, at_terminal: float = 0.0) -> Any:
+        """Put a pandas table in this MDP's order. It may be blank where there is no choice."""
+        if isinstance(table, list | tuple) and len(table) == self.shape[0]:
+            return [labels.vector(name, row, self.actions, "actions", missing=0) for row in table]
+        if not labels.is_pandas(table):
+            return table
+        result = labels.table(name, table, self.states, self.actions)
+        blank = np.isnan(result)
+        if (needed := np.argwhere(blank & self.exists & ~self.terminal[:, None])).size:
+            state, action = self.states[needed[0, 0]], self.actions[needed[0, 1]]
+            raise ValueError(f"{name} has no entry for state {state!r}, action {action!r}")
+        return np.where(blank, at_terminal * self.exists, result)
+
+    def as_table(self, table: ArrayLike, name: str) -> Array:
+        """Return a checked table[s, a]. It is zero where an action does not exist."""
+        result = inputs.array(name, self._by_label(table, name), self.shape, finite=False)
+        return inputs.array(name, np.where(self.exists, result, 0))
+
     def as_policy(self, policy: ArrayLike | None, name: str = "policy") -> Array:
         """Return `policy` as checked masses policy[s, a], or the reference policy for None."""
         if policy is None:
             return self.reference
-        masses = inputs.probabilities(name, policy, self.shape, state=self.states)
-        if (missing := np.argwhere((masses > 0) & (self.reference == 0))).size:
+        table = self._by_label(policy, name, at_terminal=1.0)
+        masses = inputs.probabilities(name, table, self.shape, state=self.states)
+        if (missing := np.argwhere((masses > 0) & ~self.exists)).size:
             state, action = self.states[missing[0, 0]], self.actions[missing[0, 1]]
             raise ValueError(
                 f"{name} takes action {action!r} in state {state!r}, where it does not exist"
@@ -211,7 +264,11 @@ class MDP:
         """Return a checked law on pairs. None stands for a uniform state, then the reference."""
         if law is None:
             return self.reference / self.shape[0]
-        return inputs.probabilities(name, law, self.shape)
+        return inputs.probabilities(name, self._by_label(law, name), self.shape)
+
+    def as_q(self, q: Array) -> Array:
+        """Return q[..., s, a] with −∞ where an action does not exist, so that none is best."""
+        return np.where(self.exists, q, -np.inf)
 
     def chain(self, policy: Array) -> Array:
         """Return P_π[s, s'], the transition matrix of the states under a policy."""

@@ -1,16 +1,45 @@
 """Optimal policies, with and without entropy, by policy iteration."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from .. import inputs
-from ..inputs import Array
+from ..inputs import ROUNDING, Array
 from ..masses import log, normalise, softmax
-from .linear import expect_next, resolvent
+from .linear import Resolvent, expect_next, resolvent
 from .model import MDP
-from .values import Values, policy_values
+from .values import TINY, Values, advantage, as_values, policy_values, refined_values
 
 MAX_IMPROVEMENTS = 10_000
-ROUNDING = 16 * np.finfo(float).eps
+PROBES = 4  # random errors of which all four are thirty times too small once in 400,000 draws
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum(Values):
+    """An optimal policy at a `temperature`, with its values.
+
+    `centred` is the same MDP with the advantage Q* − V* as its reward. Every policy has the same
+    advantages there, and its value is minus its gap. So the exact methods run on it, and never
+    subtract two large values, whatever constant was added to the rewards.
+    """
+
+    temperature: float
+    centred: MDP
+
+    def shortfalls(self, policy: Array) -> Array:
+        """Return V* − V^π in each state, for a policy or a stack of them."""
+        result = -policy_values(self.centred, policy, self.temperature).v
+        if (result < 0).any():
+            sizes = np.vecdot(policy, np.abs(self.centred.rewards)) + self.temperature
+            rounding = ROUNDING * resolvent(self.mdp, policy)(sizes, False) + TINY
+            if (result < -rounding).any():
+                raise RuntimeError(f"a policy beats the optimum by {-result.min():.3g}")
+        return np.where(result > 0, result, 0.0)
+
+    def gaps(self, policy: Array) -> Array:
+        """Return J* − J(π), for a policy or a stack of them."""
+        return self.shortfalls(policy) @ self.mdp.initial
 
 
 def soft_bellman(mdp: MDP, log_reference: Array, rewards: Array, w: Array) -> tuple[Array, Array]:
@@ -34,34 +63,58 @@ def soft_bellman(mdp: MDP, log_reference: Array, rewards: Array, w: Array) -> tu
     raise RuntimeError(f"policy iteration did not converge in {MAX_IMPROVEMENTS} improvements")
 
 
-def solve(mdp: MDP, *, temperature: float = 0.0) -> Values:
+def _margin(mdp: MDP, policy: Array, rounding: Array, resolve: Resolvent) -> Array:
+    """Return the size below which an advantage may be nothing but rounding.
+
+    An action's own sum is rounded, and so is that of the policy's action. So are the rewards of
+    all later steps, but those cancel if the two actions lead to the same places. To see how much is
+    left, we change each reward at random by its rounding, and watch the advantages.
+    """
+    own = np.vecdot(policy, rounding)
+    errors = own * inputs.generator(0).standard_normal((PROBES, len(own)))
+    later = mdp.discount * expect_next(mdp, np.array([resolve(each, False) for each in errors]))
+    return rounding + own[:, None] + np.abs(advantage(policy, later)).max(axis=0)
+
+
+def _policy_iteration(mdp: MDP) -> tuple[Array, Array]:
+    """Return V*, and Q* − V* with an exact zero at each action that is tied for best."""
+    q = mdp.as_q(mdp.rewards)
+    for _ in range(2):  # looking a little ahead costs less than the improvements that it saves
+        q = mdp.as_q(mdp.rewards + mdp.discount * expect_next(mdp, q.max(axis=1)))
+    choice = q.argmax(axis=1)
+    for _ in range(MAX_IMPROVEMENTS):
+        policy = (choice[:, None] == np.arange(mdp.shape[1])).astype(float)
+        resolve = resolvent(mdp, policy)
+        v, advantages, rounding = refined_values(mdp, policy, 0.0, resolve)
+        is_tied = np.abs(advantages) <= _margin(mdp, policy, rounding, resolve)
+        advantages = mdp.as_q(np.where(is_tied, 0.0, advantages))
+        can_improve = advantages.max(axis=1) > 0
+        if not can_improve.any():
+            return v, advantages
+        choice = np.where(can_improve, advantages.argmax(axis=1), choice)
+    raise RuntimeError(f"policy iteration did not converge in {MAX_IMPROVEMENTS} improvements")
+
+
+def solve(mdp: MDP, *, temperature: float = 0.0) -> Optimum:
     """Return an optimal policy and its values, by policy iteration.
 
-    At τ = 0 the policy spreads over tied actions in proportion to the reference. At τ > 0 it
-    is π* ∝ μ exp(Q*/τ): Theorem 2.1 of Leahy et al.
+    At τ = 0 the policy spreads over tied actions in proportion to the reference. Two actions are
+    tied if they differ by no more than the rounding of their own values. At τ > 0 the policy is
+    π* ∝ μ exp(Q*/τ): Theorem 2.1 of Leahy et al.
 
     >>> solve(MDP([[[1.0], [1.0], [1.0]]], [[1.0, 0.0, 1.0]], 0.9)).policy
     array([[0.5, 0. , 0.5]])
     """
     inputs.instance("mdp", mdp, MDP)
-    if temperature := inputs.number("temperature", temperature):
+    temperature = inputs.number("temperature", temperature)
+    v, advantages = _policy_iteration(mdp)
+    if temperature:
         log_reference, guess = log(mdp.reference), np.zeros(mdp.shape[0])
-        _, shift = soft_bellman(mdp, log_reference, mdp.rewards / temperature, guess)
-        return policy_values(mdp, softmax(log_reference + shift), temperature)
-    absent, q, values = np.where(mdp.reference > 0, 0, -np.inf), mdp.rewards, None
-    for _ in range(2):  # looking a little ahead costs less than the improvements that it saves
-        q = mdp.rewards + mdp.discount * expect_next(mdp, (q + absent).max(axis=1))
-    for _ in range(MAX_IMPROVEMENTS):
-        rounding = ROUNDING * np.abs(q).max() / (1 - mdp.discount)
-        q = q + absent
-        policy = mdp.reference * (q >= q.max(axis=1, keepdims=True) - rounding)
+        w, shift = soft_bellman(mdp, log_reference, advantages / temperature, guess)
+        policy = softmax(log_reference + shift)
+        v, advantages = v + temperature * w, temperature * shift
+    else:
+        policy = mdp.reference * (advantages == 0)
         policy /= policy.sum(axis=1, keepdims=True)
-        if values and (policy == values.policy).all():
-            return values
-        previous, values = values, policy_values(mdp, policy)
-        q = values.q
-        # Rounding can change the policy for ever, so stop also when the values no longer rise.
-        if previous and values.v.sum() <= previous.v.sum():
-            if (values.v - previous.v).max() <= rounding / (1 - mdp.discount):
-                return values
-    raise RuntimeError(f"policy iteration did not converge in {MAX_IMPROVEMENTS} improvements")
+    values = vars(as_values(mdp, policy, v))
+    return Optimum(**values, temperature=temperature, centred=mdp.with_rewards(advantages))

@@ -1,4 +1,4 @@
-"""From a list of outcomes to an MDP's arrays, for both converters."""
+"""From a list of outcomes to an MDP's arrays, for tables and for environments."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +14,14 @@ def tabulate_outcomes(
     Outcomes at the same place add. A terminal state gets one action, which stays and pays nothing.
     """
     s, a, after = np.transpose(places)
-    transitions, paid, exists = np.zeros((*shape, shape[0])), np.zeros(shape), np.zeros(shape)
+    transitions, paid, exists = np.zeros((*shape, shape[0])), np.zeros(shape), np.zeros(shape, bool)
     np.add.at(transitions, (s, a, after), chances)
-    np.add.at(paid, (s, a), chances * rewards)
-    exists[s, a] = exists[terminal, 0] = transitions[terminal, 0, terminal] = 1
-    reference = exists / exists.sum(axis=1, keepdims=True)
-    return {"transitions": transitions, "rewards": paid, "reference": reference}
+    np.add.at(paid, (s, a), chances * np.where(chances > 0, rewards, 0))
+    # The chances may not sum to 1 yet, and what they lack must not come off the mean reward.
+    totals = transitions.sum(axis=2)
+    np.divide(paid, totals, out=paid, where=totals > 0)
+    crossed_out = np.isneginf(rewards) & (totals[s, a] == 0)
+    paid[s[crossed_out], a[crossed_out]] = -np.inf
+    exists[s, a] = exists[terminal, 0] = True
+    transitions[terminal, 0, terminal] = 1
+    return {"transitions": transitions, "rewards": paid, "reference": exists}

@@ -7,12 +7,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import roots_legendre
 
-from .. import inputs
+from .. import inputs, labels
+from ..frozen import Frozen
 from ..inputs import Array
 from .limits import check_size
 
+MAX_NODES = 10_000  # Gauss–Legendre nodes take time in proportion to the square of their number
 
-class Rule:
+
+def _node_count(count: int) -> int:
+    count = inputs.count("count", count)
+    inputs.at_most("count", "nodes", count, MAX_NODES)
+    return count
+
+
+class Rule(Frozen):
     """Nodes and positive weights, for which Σᵢ weights[i]·g(nodes[i]) approximates ∫g.
 
     >>> rule = Rule.interval(0, 1, 2)
@@ -24,6 +33,7 @@ class Rule:
 
     def __init__(self, nodes: ArrayLike, weights: ArrayLike) -> None:
         self.nodes = inputs.array("nodes", nodes)
+        weights = labels.like("weights", weights, nodes, "nodes")
         self.weights = inputs.array("weights", weights, self.nodes.shape[:1])
         if self.nodes.ndim not in (1, 2):
             raise ValueError(f"nodes must be numbers or rows, not of shape {self.nodes.shape}")
@@ -33,6 +43,7 @@ class Rule:
 
     def __mul__(self, other: "Rule") -> "Rule":
         """Return the rule for the product space, whose nodes have the coordinates of both."""
+        inputs.at_most("rules", "nodes", len(self.nodes) * len(other.nodes), 100 * MAX_NODES)
         i, j = np.indices((len(self.nodes), len(other.nodes))).reshape(2, -1)
         return Rule(
             np.column_stack([self.nodes[i], other.nodes[j]]), self.weights[i] * other.weights[j]
@@ -46,7 +57,7 @@ class Rule:
     @classmethod
     def circle(cls, count: int) -> "Rule":
         """Return the trapezoid rule for an angle in [0, 2π)."""
-        count = inputs.count("count", count)
+        count = _node_count(count)
         return cls(2 * np.pi * np.arange(count) / count, np.full(count, 2 * np.pi / count))
 
     @classmethod
@@ -54,7 +65,7 @@ class Rule:
         """Return the Gauss–Legendre rule on [low, high]."""
         low = inputs.number("low", low, least=-np.inf)
         half = (inputs.number("high", high, least=low, strict=True) - low) / 2
-        nodes, weights = roots_legendre(inputs.count("count", count))
+        nodes, weights = roots_legendre(_node_count(count))
         return cls(low + half * (nodes + 1), half * weights)
 
 
@@ -63,12 +74,13 @@ def tabulate(
     density: Callable[[Array, Array, Array], ArrayLike],
     states: Rule,
     actions: Rule,
+    normalise: bool,
 ) -> tuple[Array, Array]:
     """Return transitions[s, a, s'] and rewards[s, a] at the nodes."""
     inputs.instance("states", states, Rule)
     inputs.instance("actions", actions, Rule)
     shape = (len(states.nodes), len(actions.nodes))
-    check_size("states", *shape)
+    check_size("states", *shape, shape[0])
 
     def table(name: str, function: Callable[..., ArrayLike], *rules: Rule) -> Array:
         def at(*nodes: Array) -> Array:
@@ -78,6 +90,7 @@ def tabulate(
                 function(
                     *(np.expand_dims(n, [j for j in axes if j != k]) for k, n in enumerate(nodes))
                 ),
+                finite=False,
             )
             full = tuple(map(len, nodes))
             try:
@@ -86,17 +99,21 @@ def tabulate(
                 raise ValueError(f"{name} must broadcast to {full}, not {result.shape}") from None
 
         whole = at(*(rule.nodes for rule in rules))
-        if not np.allclose(np.flip(whole), at(*(rule.nodes[::-1] for rule in rules)), atol=0):
+        backwards = at(*(rule.nodes[::-1] for rule in rules))
+        if not np.allclose(np.flip(whole), backwards, atol=0, equal_nan=True):
             raise ValueError(f"{name} depends on the order of the nodes: write s[..., 0], not s[0]")
         return whole
 
     transitions = table("density(s, a, s')", density, states, actions, states) * states.weights
+    rewards = table("reward(s, a)", reward, states, actions)
+    transitions[np.isneginf(rewards)] = states.law  # such an action does not exist
     try:
+        rows = {"state": range(shape[0]), "action": range(shape[1])}
         inputs.probabilities(
-            "density", transitions, transitions.shape, state=range(shape[0]), action=range(shape[1])
+            "density", transitions, transitions.shape, normalise=normalise or None, **rows
         )
     except ValueError as error:
         raise ValueError(
-            f"{error}: use more states, or check that it keeps all its mass on them"
+            f"{error}: use more states, or if it reaches past them, pass normalise=True"
         ) from None
-    return transitions, table("reward(s, a)", reward, states, actions)
+    return transitions, rewards

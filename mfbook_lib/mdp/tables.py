@@ -1,132 +1,115 @@
 """Reading a pandas table of transitions."""
 
 import re
+from collections import defaultdict
 from collections.abc import Hashable
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from .. import inputs
-from ..inputs import Array
+from .. import inputs, labels
+from . import sheets
+from .arrays import start_law
 from .limits import check_size
 from .outcomes import tabulate_outcomes
 
-COLUMNS = ["state", "action", "next_state", "probability", "reward"]
+
+def _is_code(label: Hashable) -> bool:
+    """Say whether a text has zeros that a number would lose, as "01" and "1.10" have."""
+    return isinstance(label, str) and bool(re.fullmatch(r"0\d+|\d+\.\d*[1-9]0+", label))
 
 
-def _tidy(cell: Any) -> Any:
-    """Undo what a spreadsheet does to a cell: stray spaces in text, and 3.0 for 3."""
-    if isinstance(cell, str):
-        return " ".join(cell.split()) or None
-    cell = cell.item() if isinstance(cell, np.number) else cell
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+def _spellings(column: Any) -> dict[Hashable, list[Hashable]]:
+    """Return the different ways in which a column writes each of its labels."""
+    found = defaultdict(list)
+    for label in dict.fromkeys(column):
+        found[labels.meaning(label)].append(label)
+    return found
 
 
-def _columns(frame: Any) -> Any:
-    """Return the five columns, tidied, without the wholly empty rows."""
-    import pandas as pd
+def _distinct_labels(first: Any, second: Any) -> list[Hashable]:
+    """Return the sorted labels of two columns, with one for all the spellings of a label.
 
-    inputs.instance("frame", frame, pd.DataFrame)
-    names = ["_".join(str(name).lower().split()) for name in frame.columns]
-    for column in COLUMNS:
-        if names.count(column) != 1:
-            found = f"{list(frame.columns)}" + "; check the file's separator" * (len(names) == 1)
-            raise ValueError(
-                f"frame needs one column named {column!r}, but its columns are {found}"
-            )
-    cells = {c: [_tidy(cell) for cell in frame.iloc[:, names.index(c)]] for c in COLUMNS}
-    table = pd.DataFrame(cells, index=frame.index, dtype=object).dropna(how="all")
-    if table.empty:
-        raise ValueError("frame has no rows")
-    for row, column in np.argwhere(table.isna().to_numpy())[:1]:
-        hint = ". If it is a label such as NA or None, read the file with keep_default_na=False"
-        raise ValueError(
-            f"frame has no {COLUMNS[column]} in row {table.index[row]}" + hint * int(column < 3)
-        )
-    return table
-
-
-def _numbers(column: Any, least: float) -> Array:
-    import pandas as pd
-
-    values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float)
-    for row in np.flatnonzero(~(np.isfinite(values) & (values >= least)))[:1]:
-        wanted = "a number from 0 to 1" if np.isfinite(least) else "a finite number"
-        raise ValueError(
-            f"frame has {column.name} {column.iloc[row]!r} in row {column.index[row]}, not {wanted}"
-        )
-    return values
-
-
-class _Labels:
-    """Sorted labels. They match by their text, since one word turns a column's numbers to text."""
-
-    def __init__(self, *columns: Any) -> None:
-        found: dict[str, Hashable] = {}
-        for column in columns:
-            distinct = set(column)
-            if len({str(label) for label in distinct}) < len(distinct):
-                raise ValueError(f"frame has a {column.name} both as a number and as text")
-            found = {str(label): label for label in distinct} | found
-        spellings = {key.casefold(): key for key in found}
-        for key in sorted(set(found) - set(spellings.values()))[:1]:
-            if len(key) > 1:  # single letters, such as a and A, are taken to differ
+    One word turns all the numbers of a column to text, so the two can spell a label differently.
+    But "1" and "01" are different labels if both columns tell them apart, as strings of bits do.
+    """
+    in_first, in_second, result = _spellings(first), _spellings(second), []
+    for meant in {**in_first, **in_second}:
+        here, there = in_first.get(meant, []), in_second.get(meant, [])
+        written = list(dict.fromkeys(here + there))
+        if any(map(_is_code, written)) and max(len(here), len(there)) > 1:
+            if here and min(len(here), len(there)) < 2:
+                one, other = max(here, there, key=len)[:2]
                 raise ValueError(
-                    f"frame has both {key!r} and {spellings[key.casefold()]!r}: use one spelling"
+                    f"frame has both {one!r} and {other!r}: use one spelling, or if they differ, "
+                    "read the file with dtype=str"
                 )
-        # A number that the file gave as text is that number.
-        found = {
-            key: int(key) if re.fullmatch(r"0|-?[1-9][0-9]*", key) else found[key] for key in found
-        }
-        ranked = sorted(
-            found, key=lambda k: (0, found[k]) if isinstance(found[k], Real) else (1, k)
-        )
-        self.labels = [found[key] for key in ranked]
-        self._index = {key: i for i, key in enumerate(ranked)}
-
-    def __contains__(self, label: Any) -> bool:
-        return str(_tidy(label)) in self._index
-
-    def indices(self, name: str, labels: Any) -> list[int]:
-        try:
-            return [self._index[str(_tidy(label))] for label in labels]
-        except KeyError as error:
-            raise ValueError(f"{name} has {error}, which is not a state of the table") from None
+            result += [meant if label == str(meant) else label for label in written]
+        elif len(written) > 1 or (isinstance(meant, int) and written == [str(meant)]):
+            result.append(meant)
+        else:
+            result.append(written[0])
+    folded: dict[str, str] = {}
+    for label in result:
+        # Single letters, such as a and A, are taken to differ.
+        if isinstance(label, str) and len(label) > 1:
+            if (other := folded.setdefault(label.casefold(), label)) != label:
+                raise ValueError(f"frame has both {other!r} and {label!r}: use one spelling")
+    return sorted(result, key=lambda x: (0, x) if isinstance(x, Real) else (1, str(x)))
 
 
-def read_table(frame: Any, terminal: Any, initial: Any) -> dict[str, Any]:
+def _indices(name: str, column: Any, known: list[Hashable]) -> list[int]:
+    """Return the position of each label of a column among the `known` ones."""
+    find = labels.Finder(known)
+    # Where "1" stands beside "01" it was stored as the number, and it can mean only that.
+    plain = {str(label): i for i, label in enumerate(known)}
+    found = {}
+    for label in dict.fromkeys(column):
+        position = plain.get(str(label), find(label))
+        if position is None:
+            raise ValueError(f"{name} has {label!r}, which is not a state of the table")
+        found[label] = position
+    return [found[label] for label in column]
+
+
+def read_table(frame: Any, terminal: Any, initial: Any, normalise: bool) -> dict[str, Any]:
     """Return the arguments of `MDP`, all but the discount."""
-    table = _columns(frame)
-    chances, rewards = (
-        _numbers(table["probability"], -inputs.ROUNDING),
-        _numbers(table["reward"], -np.inf),
-    )
-    states, actions = _Labels(table["state"], table["next_state"]), _Labels(table["action"])
-    shape = (len(states.labels), len(actions.labels))
-    check_size("frame", *shape)
-    s, after = (states.indices(name, table[name]) for name in ("state", "next_state"))
-    single = terminal in states or isinstance(terminal, str) or not np.iterable(terminal)
-    ends = states.indices("terminal", [terminal] if single else terminal)
-    if loose := [states.labels[i] for i in sorted(set(after) - set(s) - set(ends))]:
+    table, other_columns = sheets.five_columns(frame)
+    chances = sheets.numbers(table["probability"], -inputs.NEGATIVE_TOLERANCE)
+    rewards = sheets.numbers(table["reward"], -np.inf)
+    states = _distinct_labels(table["state"], table["next_state"])
+    actions = _distinct_labels(table["action"], table["action"])
+    shape = (len(states), len(actions))
+    check_size("frame", *shape, shape[0])
+    s, after = (_indices(name, table[name], states) for name in ("state", "next_state"))
+    a = _indices("action", table["action"], actions)
+    if not normalise:
+        sheets.refuse_split_rows(np.ravel_multi_index((s, a), shape), chances, other_columns)
+
+    if terminal is None:
+        terminal = []
+    is_state = isinstance(terminal, tuple) and labels.Finder(states)(terminal) is not None
+    if is_state or isinstance(terminal, str) or not np.iterable(terminal):
+        terminal = [terminal]
+    ends = _indices("terminal", [labels.tidy(label) for label in terminal], states)
+    if loose := [states[i] for i in sorted(set(after) - set(s) - set(ends))]:
         raise ValueError(
             f"frame has no rows for the states {loose}. Mend any that is a typo, and declare those "
             f"where episodes end, as in terminal={loose[:3]}"
         )
-    for row in np.flatnonzero(np.isin(s, ends) & (np.not_equal(s, after) | (rewards != 0)))[:1]:
-        label = states.labels[s[row]]
+    goes_on = np.isin(s, ends) & (np.not_equal(s, after) | (rewards != 0))
+    if goes_on.any():
+        row = goes_on.argmax()
         raise ValueError(
-            f"terminal has {label!r}, but row {table.index[row]} leaves it or pays in it"
+            f"terminal has {states[s[row]]!r}, but row {table.index[row]} leaves it or pays in it"
         )
 
-    start = np.zeros(shape[0])
     if initial is None:
-        start[sorted(set(s) - set(ends)) or ends] = 1
-        start /= start.sum()
-    else:
-        law = dict(initial.items()) if hasattr(initial, "items") else None
-        places = states.indices("initial", law or [initial])
-        np.add.at(start, places, inputs.array("initial", list(law.values()) if law else [1]))
-    outcomes = np.column_stack([s, actions.indices("action", table["action"]), after])
-    arrays = tabulate_outcomes(shape, outcomes, chances, rewards, ends)
-    return {**arrays, "initial": start, "states": states.labels, "actions": actions.labels}
+        starts = sorted(set(s) - set(ends)) or ends
+        initial = {states[i]: 1 / len(starts) for i in starts}
+    elif not hasattr(initial, "items"):
+        initial = {labels.tidy(initial): 1}
+    start = start_law(initial, states, normalise)
+    parts = tabulate_outcomes(shape, np.column_stack([s, a, after]), chances, rewards, ends)
+    return {**parts, "initial": start, "states": states, "actions": actions}

@@ -4,20 +4,28 @@ The unchecked functions also take a stack of policies, along leading axes.
 """
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from .. import inputs
-from ..inputs import Array
-from .linear import Resolvent, expect_next, law_of_next, resolvent
+from .. import inputs, labels
+from ..inputs import ROUNDING, Array
+from .arrays import start_law
+from .linear import Resolvent, expect_change, expect_next, law_of_next, resolvent
 from .model import MDP
+
+MAX_REFINEMENTS = 12  # each gains the digits that 1/(1 − γ) leaves of sixteen
+TINY = np.finfo(float).tiny / ROUNDING  # below this, floats lose digits
 
 
 @dataclass(frozen=True, eq=False)
 class Values:
-    """A policy[s, a] with its values v[s] and q[s, a], and J = 𝒟₀·v as `value`."""
+    """A policy[s, a] with its values v[s] and q[s, a], and J = 𝒟₀·v as `value`.
+
+    Where an action does not exist, q is −∞.
+    """
 
     mdp: MDP
     policy: Array
@@ -31,16 +39,57 @@ def advantage(policy: Array, q: Array) -> Array:
     return q - np.vecdot(policy, q)[..., None]
 
 
+def _charge(mdp: MDP, policy: Array, temperature: float) -> Array | float:
+    """Return τ·KL(π ‖ μ) in each state."""
+    return temperature * rel_entr(policy, mdp.reference).sum(axis=-1) if temperature else 0.0
+
+
 def policy_values(
     mdp: MDP, policy: Array, temperature: float = 0.0, resolve: Resolvent | None = None
 ) -> Values:
-    """`evaluate` without its checks, for the inner loops of the flows."""
-    reward = np.vecdot(policy, mdp.rewards)
-    if temperature:
-        reward -= temperature * rel_entr(policy, mdp.reference).sum(axis=-1)
+    """Return the values by one linear solve, for the flows' inner loops. All of q is finite."""
+    reward = np.vecdot(policy, mdp.rewards) - _charge(mdp, policy, temperature)
     v = (resolve or resolvent(mdp, policy))(reward, False)
     q = mdp.rewards + mdp.discount * expect_next(mdp, v)
     return Values(mdp, policy, v, q, (v @ mdp.initial).tolist())
+
+
+class Refined(NamedTuple):
+    """The values v[s], the advantages Q − V, and the rounding of the sum behind each advantage."""
+
+    v: Array
+    advantages: Array
+    rounding: Array
+
+
+def refined_values(mdp: MDP, policy: Array, temperature: float, resolve: Resolvent) -> Refined:
+    """Return the values and advantages of one policy to full precision, by iterative refinement.
+
+    One solve loses as many digits as 1/(1 − γ) has, and Q − V loses as many again. So we write the
+    advantage as r − (1 − γ)v(s) + γ·E[v(s') − v(s)], whose terms stay small as γ tends to 1. Its
+    mean under the policy should be zero. We solve for what is left, and correct v, until it is.
+    """
+    gamma, charge = mdp.discount, _charge(mdp, policy, temperature)
+    v, advantages, terms = np.zeros(mdp.shape[0]), mdp.rewards, np.abs(mdp.rewards) + TINY
+    for _ in range(MAX_REFINEMENTS):
+        left = np.vecdot(policy, advantages) - charge
+        if (np.abs(left) <= ROUNDING / 4 * (np.vecdot(policy, terms) + np.abs(charge))).all():
+            return Refined(v, advantages, ROUNDING * terms)
+        correction = resolve(left, False)
+        change, size = expect_change(mdp, correction)
+        v = v + correction
+        advantages = advantages - (1 - gamma) * correction[:, None] + gamma * change
+        terms = terms + (1 - gamma) * np.abs(correction[:, None]) + gamma * size
+    raise RuntimeError(
+        f"the values are lost in rounding: the discount is within {1 - gamma:.1g} of 1, and the "
+        f"largest reward is {np.abs(mdp.rewards).max():.1g}"
+    )
+
+
+def as_values(mdp: MDP, policy: Array, v: Array) -> Values:
+    """Return a policy and its v as a result for a reader."""
+    q = mdp.rewards + mdp.discount * expect_next(mdp, v)
+    return Values(mdp, policy, v, mdp.as_q(q), float(v @ mdp.initial))
 
 
 def pair_visitation(mdp: MDP, policy: Array, start: Array) -> Array:
@@ -60,7 +109,10 @@ def evaluate(mdp: MDP, policy: ArrayLike, *, temperature: float = 0.0) -> Values
     5.0
     """
     inputs.instance("mdp", mdp, MDP)
-    return policy_values(mdp, mdp.as_policy(policy), inputs.number("temperature", temperature))
+    masses, temperature = mdp.as_policy(policy), inputs.number("temperature", temperature)
+    return as_values(
+        mdp, masses, refined_values(mdp, masses, temperature, resolvent(mdp, masses)).v
+    )
 
 
 def visitation(mdp: MDP, policy: ArrayLike, *, start: ArrayLike | None = None) -> Array:
@@ -70,8 +122,9 @@ def visitation(mdp: MDP, policy: ArrayLike, *, start: ArrayLike | None = None) -
     """
     inputs.instance("mdp", mdp, MDP)
     masses = mdp.as_policy(policy)
-    first = mdp.initial if start is None else inputs.array("start", start)
-    if first.ndim == 1:
-        first = inputs.probabilities("start", first, mdp.shape[:1])[:, None] * masses
+    first: Any = mdp.initial if start is None else start
+    is_on_pairs = np.ndim(first) == 2 or labels.has_pair_index(first, mdp.states)
+    if not is_on_pairs:
+        first = start_law(first, mdp.states, name="start")[:, None] * masses
     # Rounding can leave an unreachable state with a mass of either sign.
     return np.maximum(pair_visitation(mdp, masses, mdp.as_pair_law(first, "start")), 0)

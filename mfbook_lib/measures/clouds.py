@@ -1,6 +1,7 @@
 """Exact Wasserstein distances between clouds of points."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from .. import inputs
+from .. import inputs, labels
 from ..inputs import Array
 
 # POT needs about 45 bytes for each pair of points, so this is 3 GB.
@@ -54,6 +55,33 @@ def quantile_pieces(
     return ends, np.searchsorted(totals[0], ends[1:]), np.searchsorted(totals[1], ends[1:])
 
 
+def _two_clouds(x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+    xs = inputs.cloud("x", x)
+    if xs.shape[1] > 1:
+        y = labels.like("y", y, x, "columns of x", axis=1)
+    return xs, inputs.cloud("y", y, xs.shape[1])
+
+
+def _weights(name: str, weights: Any, points: Any, normalise: bool) -> Array:
+    if weights is None:
+        return np.full(len(points), 1 / len(points))
+    if labels.is_pandas(points):
+        weights = labels.like(name, weights, points, "points")
+    elif labels.is_pandas(weights) and _same_members(weights.index, points):
+        weights = labels.vector(name, weights, list(points), "points")  # as from value_counts
+    return inputs.probabilities(name, weights, (len(points),), normalise=bool(normalise))
+
+
+def _same_members(index: Any, points: Any) -> bool:
+    """Say whether an index lists the points themselves."""
+    return (
+        np.ndim(points) == 1
+        and index.is_unique
+        and len(index) == len(points)
+        and set(index) == set(points)
+    )
+
+
 def wasserstein(
     x: ArrayLike,
     y: ArrayLike,
@@ -61,25 +89,21 @@ def wasserstein(
     x_weights: ArrayLike | None = None,
     y_weights: ArrayLike | None = None,
     p: float = 2,
+    normalise: bool = False,
 ) -> float:
     """Return W_p between two clouds, exactly: (A.1) of Zhang et al. It is not the square.
 
-    Points are rows, and a flat list is points on the line. Weights are uniform by default.
+    Points are rows, and a flat list is points on the line. Weights are uniform by default,
+    and with `normalise` they may be counts. Labelled columns and weights are matched by label.
     Off the line, the product of the two sizes may be at most 8192².
 
     >>> round(wasserstein([2, 0], [0, 3]) ** 2, 6)
     0.5
     """
-    xs = inputs.cloud("x", x)
-    ys = inputs.cloud("y", y, xs.shape[1])
+    xs, ys = _two_clouds(x, y)
     p = inputs.number("p", p, least=1)
-    a, b = (
-        np.full(size, 1 / size) if given is None else inputs.probabilities(name, given, (size,))
-        for name, given, size in [
-            ("x_weights", x_weights, len(xs)),
-            ("y_weights", y_weights, len(ys)),
-        ]
-    )
+    a = _weights("x_weights", x_weights, x, normalise)
+    b = _weights("y_weights", y_weights, y, normalise)
     if xs.shape[1] == 1:  # on the line, the best plan keeps the order
         x_order, y_order = np.argsort(xs[:, 0]), np.argsort(ys[:, 0])
         ends, i, j = quantile_pieces(a[x_order], b[y_order])
@@ -124,6 +148,6 @@ def geodesic(x: ArrayLike, y: ArrayLike, fraction: float) -> Array:
     >>> geodesic([0, 2], [5, 1], 0.5).ravel()
     array([0.5, 3.5])
     """
-    xs = inputs.cloud("x", x)
-    ys = inputs.array("y", inputs.cloud("y", y, xs.shape[1]), xs.shape)
+    xs, ys = _two_clouds(x, y)
+    ys = inputs.array("y", ys, xs.shape)
     return xs + inputs.fraction("fraction", fraction) * (ys[best_matching(xs, ys)] - xs)

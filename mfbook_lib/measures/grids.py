@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import rel_entr
 
 from .. import inputs
+from ..frozen import Frozen
 from ..inputs import Array
 from ..masses import softmax
 from .clouds import quantile_pieces
@@ -74,7 +75,7 @@ class Grid:
         return np.abs(self.points).max(axis=1) > self.bound - self.spacing
 
 
-class Density:
+class Density(Frozen):
     """A probability measure with the mass `masses[i]`, or `masses[i, j]`, spread over each cell."""
 
     def __init__(self, grid: Grid, masses: ArrayLike) -> None:
@@ -115,6 +116,7 @@ class Density:
     def sample(self, size: int, *, seed: int) -> Array:
         """Return `size` independent draws, as rows."""
         rng, size = inputs.generator(seed), inputs.count("size", size)
+        inputs.at_most("size", "draws", size, inputs.MAX_KEPT // 4)
         masses = self.masses.ravel()
         centres = self.grid.points[rng.choice(len(masses), size, p=masses / masses.sum())]
         return centres + self.grid.spacing * rng.uniform(-0.5, 0.5, centres.shape)

@@ -6,10 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import inputs
+from ..frozen import Frozen
 from ..inputs import Array
 from ..mdp import MDP
 
-MAX_ACTIVATIONS = 50_000_000  # the width times the number of pairs
+# The width times the pairs and parameters of a neuron. The stiff solver holds about 60 arrays of
+# that size at once, which is 2 GB.
+MAX_NUMBERS = 4_000_000
 
 
 def network_inputs(mdp: MDP) -> Array:
@@ -17,6 +20,14 @@ def network_inputs(mdp: MDP) -> Array:
     inputs.instance("mdp", mdp, MDP)
     points = mdp.points.reshape(mdp.rewards.size, -1)
     return np.column_stack([points, np.ones(len(points))])
+
+
+def check_width(mdp: MDP, width: int, name: str = "width") -> None:
+    """Refuse a critic that a flow could not hold in memory."""
+    inputs.instance("mdp", mdp, MDP)
+    each = mdp.rewards.size + mdp.points.shape[2] + 2
+    what = f"activations and parameters ({each:,} for each neuron)"
+    inputs.at_most(name, what, width * each, MAX_NUMBERS)
 
 
 class Tangent:
@@ -59,7 +70,7 @@ class Tangent:
         return (along_b @ along_b.T + (along_w @ along_w.T) * (self.x @ self.x.T)) / self.outer.size
 
 
-class Critic:
+class Critic(Frozen):
     """Q(x) = (α/M) Σᵢ B_β tanh(bᵢ) tanh(wᵢ·(s, a, 1)): (3.1) and (4.2) of Zhang et al.
 
     `particles[i]` is (bᵢ, wᵢ), `scale` is α and `amplitude` is B_β.
@@ -84,7 +95,7 @@ class Critic:
         width = inputs.count("width", width, least=2)
         if width % 2:
             raise ValueError(f"width must be even, as particles are drawn in pairs, not {width}")
-        inputs.at_most("width", "activations", width * len(network_inputs(mdp)), MAX_ACTIVATIONS)
+        check_width(mdp, width)
         half = inputs.generator(seed).standard_normal(
             (width // 2, network_inputs(mdp).shape[1] + 1)
         )

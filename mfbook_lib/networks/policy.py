@@ -3,14 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import inputs
+from .. import inputs, labels
+from ..frozen import Frozen
 from ..inputs import Array
 from ..mdp.model import MDP, default_embedding
 
 TANH_CURVATURE = 4 / 27**0.5  # the largest value of |tanh''|
 
 
-class TanhNeuron:
+class TanhNeuron(Frozen):
     """f(θ, s, a) = outputs[s, a] · tanh(θ · features[s, a, :]).
 
     A measure ν on θ gives the logits h = ∫ f dν. Pairs that share a feature vector share one
@@ -18,6 +19,11 @@ class TanhNeuron:
     """
 
     def __init__(self, features: ArrayLike, outputs: ArrayLike) -> None:
+        if labels.is_pandas(outputs):
+            raise ValueError(
+                "outputs has labels, but a neuron has none to match them to: pass "
+                'mdp.as_table(outputs, "outputs")'
+            )
         self.features = inputs.array("features", features, ("states", "actions", "dimension"))
         self.outputs = inputs.array("outputs", outputs, self.features.shape[:2])
         self.dimension = self.features.shape[2]

@@ -8,7 +8,6 @@ import numpy as np
 
 from .. import flows, inputs
 from ..display import as_text
-from ..flows.langevin import default_step
 from ..inputs import Array
 from ..mdp import MDP, solve
 from ..networks import Critic, TanhNeuron
@@ -16,7 +15,7 @@ from .progress import progress
 from .tables import plain_frame
 
 MAX_CRITIC_PAIRS = 1000
-LANGEVIN_STEPS = 20_000  # for up to 64 pairs; fewer in proportion beyond that
+LANGEVIN_TOLERANCE = 3e-3  # in the policy, which is finer than a plot shows
 
 Run = flows.ActorRun | flows.PolicyGradientRun | flows.LangevinRun
 
@@ -41,9 +40,8 @@ def _langevin(mdp: MDP, times: Array, seed: int) -> Run:
     noise = (0.05 * first_gap / neuron.dimension) ** 0.5  # a shift of 1.4 in each coordinate
     problem = flows.LangevinProblem(mdp, neuron, temperature=0, noise=noise, confinement=1)
     half = inputs.generator(seed).standard_normal((16, neuron.dimension))
-    step = default_step(problem)
-    reached = times[times <= LANGEVIN_STEPS * min(1, 64 / mdp.rewards.size) * step]
-    return flows.langevin_flow(problem, np.vstack([half, -half]), reached, seed=seed, step=step)
+    cloud = np.vstack([half, -half])
+    return flows.langevin_flow(problem, cloud, times, seed=seed, tolerance=LANGEVIN_TOLERANCE)
 
 
 METHODS: dict[str, Callable[[MDP, Array, int], Run]] = {
@@ -69,7 +67,7 @@ class Comparison:
         rows = [
             (name, *row)
             for name, gaps in self.gaps.items()
-            for row in zip(self.times, gaps, strict=False)
+            for row in zip(self.times, gaps, strict=True)
         ]
         return plain_frame(rows, columns=["method", "time", "gap"])
 
@@ -77,7 +75,7 @@ class Comparison:
         rows = []
         for name, gaps in self.gaps.items():
             left = f"{gaps[-1] / gaps[0]:.1%} of the first gap is" if gaps[0] else "nothing is"
-            rows.append((name, f"{left} left at t = {self.times[len(gaps) - 1]:.4g}"))
+            rows.append((name, f"{left} left at t = {self.times[-1]:.4g}"))
         return as_text(repr(self.mdp), rows)
 
 
@@ -86,25 +84,22 @@ def compare(
 ) -> Comparison:
     """Run the replicator flow, the actor-critic, policy gradient and the Langevin flow to a time.
 
-    All start from the reference policy. The Langevin flow has a fixed step, and stops short of the
-    horizon if that would take over 20,000 steps, or fewer on a large problem. The actor-critic
-    takes at most 1,000 pairs here.
+    All start from the reference policy. The Langevin flow's policies are right to 3e-3 here, and
+    the actor-critic takes at most 1,000 pairs.
     """
     inputs.instance("mdp", mdp, MDP)
-    horizon, names = (
-        inputs.positive("horizon", horizon),
-        [methods] if isinstance(methods, str) else methods,
-    )
+    horizon = inputs.positive("horizon", horizon)
+    names = [methods] if isinstance(methods, str) else methods
     if not names or not set(names) <= set(METHODS):
         raise ValueError(f"methods must be some of {list(METHODS)}, not {methods!r}")
     if "actor-critic" in names:
         what = "pairs for the actor-critic (leave it out of methods)"
         inputs.at_most("mdp", what, mdp.rewards.size, MAX_CRITIC_PAIRS)
     first = min(horizon / 1000, 0.01 / _reward_scale(mdp))
-    times, best = np.append(0, np.geomspace(first, horizon, 100)), solve(mdp).value
+    times, best = np.append(0, np.geomspace(first, horizon, 100)), solve(mdp)
     runs = {name: METHODS[name](mdp, times, seed) for name in progress(names, len(names))}
     gaps = {
-        name: np.maximum(best - run.values, 0) if isinstance(run, flows.LangevinRun) else run.gaps
+        name: best.gaps(run.policies) if isinstance(run, flows.LangevinRun) else run.gaps
         for name, run in runs.items()
     }
     return Comparison(mdp, times, runs, gaps)

@@ -5,10 +5,12 @@ from numpy.typing import ArrayLike
 
 from .. import inputs
 from ..flows import ActorCriticRun, ActorRun
-from ..inputs import Array
+from ..inputs import ROUNDING, Array
 from ..masses import log
-from ..mdp import MDP, evaluate, solve, visitation
+from ..mdp import MDP, solve, visitation
 from .check import Assumption, Check
+
+RELATIVE_ERROR = 1e-6  # of a mean gap, where the bound is tight
 
 
 def per_time(value: float, times: Array) -> Array:
@@ -48,12 +50,11 @@ def actor_convergence(run: ActorRun, *, optimal: ArrayLike | None = None) -> Che
     """
     inputs.instance("run", run, ActorRun)
     mdp, horizon = run.mdp, 1 / (1 - run.mdp.discount)
-    size = float(np.abs(mdp.rewards).max()) * horizon
     best = run.optimum.policy if optimal is None else mdp.as_policy(optimal, "optimal")
-    if (loss := run.optimum.value - evaluate(mdp, best).value) > 1e-9 * size:
+    visits, centred = _visits(mdp, best), run.optimum.centred
+    if visits[centred.rewards < 0].sum() > 1e-9:
+        loss = run.optimum.gaps(best)
         raise ValueError(f"optimal is not an optimal policy: its value is {loss:.3g} too low")
-
-    visits = _visits(mdp, best)
     seen = visits > 0
 
     def divergence(log_policy: Array) -> Array:
@@ -72,9 +73,8 @@ def actor_convergence(run: ActorRun, *, optimal: ArrayLike | None = None) -> Che
         gained = horizon * (zeta - divergence(run.log_policies))
         identity = np.divide(gained, run.times, out=run.gaps.copy(), where=run.times > 0)
 
-    pessimist = MDP(
-        mdp.transitions, -mdp.rewards, mdp.discount, initial=mdp.initial, reference=mdp.reference
-    )
+    # Both sides are 1/((1 − γ)t) times a logarithm of probabilities, which is rounded at about 1.
+    rounding = np.where(run.times > 0, per_time(8 * ROUNDING * horizon, run.times), 0)
     follows = run.actor_moves if isinstance(run, ActorCriticRun) else True
     return Check(
         name="Theorem 4.1 (corrected)",
@@ -94,6 +94,6 @@ def actor_convergence(run: ActorRun, *, optimal: ArrayLike | None = None) -> Che
             Assumption.test("the actor follows the replicator flow (3.7)", follows),
             *constant_assumptions(zeta, kappa),
         ),
-        trivial=run.optimum.value + solve(pessimist).value,
-        tolerance=1e-6 * size,
+        trivial=solve(centred.with_rewards(-centred.rewards)).value,
+        tolerance=RELATIVE_ERROR * run.mean_gaps + np.minimum(rounding, run.mean_gaps / 4),
     )

@@ -4,7 +4,10 @@ import numpy as np
 
 from .. import inputs
 from ..flows import FokkerPlanckRun, LangevinRun
+from ..inputs import ROUNDING
 from .check import Assumption, Check
+
+RELATIVE_ERROR = 1e-3  # of the integral of the dissipation
 
 
 def objective_increases(run: FokkerPlanckRun | LangevinRun) -> Check:
@@ -19,22 +22,27 @@ def objective_increases(run: FokkerPlanckRun | LangevinRun) -> Check:
             "run must come from fokker_planck_flow, or from particles with noise 0 and no step: "
             "a cloud's relative entropy is infinite"
         )
+    # J is J* less the shortfall and the penalty. Its changes are best found without J*.
     if isinstance(run, FokkerPlanckRun):
-        first, objectives = problem.objective(run.initial_density), run.objectives
+        objectives, densities = run.objectives, [run.initial_density, *run.densities]
+        losses = [problem.shortfall(problem.logits(x)) + problem.penalty(x) for x in densities]
         smooth = Assumption(
             "the density is smooth and decays: a grid stands in for it", "not checkable"
         )
     else:
-        first, objectives = problem.values(problem.logits(run.initial_particles)).value, run.values
+        objectives, logits = run.values, [problem.logits(run.initial_particles), *run.logits]
+        losses = [problem.shortfall(h) for h in logits]
         smooth = Assumption("σ = 0, so atoms are allowed", "verified")
+    first, gains = losses[0], losses[0] - np.array(losses[1:])
+    rounding = ROUNDING * (abs(first) + problem.diffusion) / (1 - problem.mdp.discount)
     return Check(
         name="Theorem 2.9 (our version)",
         sides=("gain in J", "integral of the dissipation"),
         times=run.times,
-        lhs=objectives - first,
+        lhs=gains,
         rhs=dissipated,
         terms={"J": objectives},
         assumptions=(Assumption.test("J(ν₀) is finite", np.isfinite(first)), smooth),
-        tolerance=1e-4 * float(abs(first) + np.abs(objectives).max() + problem.diffusion),
+        tolerance=RELATIVE_ERROR * np.abs(gains) + rounding,
         relation="=",
     )

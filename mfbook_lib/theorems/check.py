@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import labels
 from ..display import as_html, as_text
 from ..inputs import Array
 
@@ -30,8 +31,9 @@ class Check:
     """The two sides of `lhs ≤ rhs`, or of `lhs = rhs`, at each output time of a run.
 
     `terms` holds the constants and the parts of each side. `trivial` is the bound on the left
-    side that needs no theorem. `tolerance` is the numerical error of the two sides. A result
-    that is not about a flow has some other variable in `times`, and `axis` names it.
+    side that needs no theorem. `tolerance` is the numerical error of the two sides: one
+    number, or one for each time. A result that is not about a flow has some other variable in
+    `times`, and `axis` names it.
     """
 
     name: str
@@ -41,7 +43,7 @@ class Check:
     rhs: Array
     terms: dict[str, float | Array]
     assumptions: tuple[Assumption, ...]
-    tolerance: float
+    tolerance: float | Array
     trivial: float | Array = np.inf
     relation: Literal["≤", "="] = "≤"
     axis: str = "t"
@@ -69,6 +71,7 @@ class Check:
 
     def against(self, rhs: ArrayLike, label: str = "changed bound") -> "Check":
         """Return the check with another right side. This is how to make a negative control."""
+        rhs = labels.vector("rhs", rhs, self.times.tolist(), "times")
         try:
             other = np.broadcast_to(np.asarray(rhs, dtype=float), self.lhs.shape)
         except (TypeError, ValueError):
@@ -77,7 +80,7 @@ class Check:
 
     def _rows(self) -> list[tuple[str, str]]:
         def show(value: float) -> str:
-            return f"{0.0 if abs(value) < self.tolerance else value:.3g}"
+            return f"{0.0 if abs(value) < np.ravel(self.tolerance)[-1] else value:.3g}"
 
         at, failed = f"at {self.axis} = {self.times[-1]:g}", len(self.failures)
         verdict = f"no: fails at {failed} of {len(self.times)} points" if failed else "yes"

@@ -1,14 +1,20 @@
 """Our version of Theorem 2.12 of Leahy et al.: exponential convergence when σ is large."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import inputs
 from ..flows import FokkerPlanckRun, LangevinRun, gibbs_measure, langevin_flow
-from ..inputs import Array
+from ..flows.langevin import noisy_steps
+from ..inputs import ROUNDING, Array
+from ..integrate import integrate
 from ..measures import best_matching, paired_distance, wasserstein
 from .check import Assumption, Check
 from .regularity import SMOOTH_NEURON, langevin_constants
+
+GRID_ERROR = 1e-5  # of W₂ between densities, as a share of the width of the prior
 
 
 def _coupled(run: LangevinRun, other: Array | None) -> tuple[float, Array]:
@@ -23,17 +29,21 @@ def _coupled(run: LangevinRun, other: Array | None) -> tuple[float, Array]:
             )
         other = gibbs_measure(run.problem).density.sample(len(first), seed=run.seed + 1)
     second = other[best_matching(first, other)]
-    twin = langevin_flow(
-        run.problem,
-        second,
-        run.times,
-        seed=run.seed,
-        step=run.step,
-        scheme=run.scheme,
-        keep_particles=True,
-    )
-    assert twin.particles is not None
-    distances = [wasserstein(x, y) for x, y in zip(run.particles, twin.particles, strict=True)]
+    if run.step is None and run.problem.noise > 0:
+        # Solved as one system, the two clouds take the same steps, and their errors cancel too.
+        both = np.array([first, second])
+        steps = noisy_steps(run.problem, both, run.seed, run.tolerance, run.times[-1])
+        distances = integrate(steps, both, run.times, lambda t, pair: wasserstein(*pair)).outputs
+    else:
+        options: dict[str, Any] = {
+            "seed": run.seed,
+            "step": run.step,
+            "scheme": run.scheme,
+            "keep_particles": True,
+        }
+        twin = langevin_flow(run.problem, second, run.times, **options).particles
+        assert twin is not None
+        distances = [wasserstein(x, y) for x, y in zip(run.particles, twin, strict=True)]
     return paired_distance(first, second), np.array(distances)
 
 
@@ -66,6 +76,7 @@ def exponential_convergence(
         distances = np.array([each.distance(gibbs.density) for each in run.densities])
         terms["spectral gap"] = gibbs.gap
         label, stand_in = "W₂ to ν*", "the flow is exact: a grid stands in for it"
+        tolerance: float | Array = GRID_ERROR * run.problem.confinement**-0.5
     else:
         if other is not None:
             other = inputs.cloud("other", other, run.problem.neuron.dimension)
@@ -73,6 +84,7 @@ def exponential_convergence(
         first, distances = _coupled(run, other)
         label = "W₂ between the clouds"
         stand_in = f"the flow is exact: {len(run.cloud)} particles in discrete time stand in for it"
+        tolerance = run.tolerance * distances + ROUNDING * np.abs(run.cloud).max()
     with np.errstate(over="ignore"):
         envelope = (
             first * np.exp(-constants.rate * run.times) if first else np.zeros(len(run.times))
@@ -90,5 +102,5 @@ def exponential_convergence(
             Assumption(stand_in, "not checkable"),
         ),
         trivial=first,
-        tolerance=1e-5 * run.problem.confinement**-0.5,
+        tolerance=tolerance,
     )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .. import labels
 from ..flows import ActorCriticRun
 from ..flows.semigradient import td_error, weighting_rule
 from ..inputs import Array
@@ -15,6 +16,7 @@ from .representation import Representation
 from .setting import critic_assumptions
 
 MAX_ITERATIONS = 500
+FIT = 1e-7  # how closely the nearest critic represents q, as a share of its size
 
 
 def nearest_critic(mdp: MDP, critic: Critic, q: Array) -> Critic:
@@ -23,13 +25,15 @@ def nearest_critic(mdp: MDP, critic: Critic, q: Array) -> Critic:
     Each step goes to the nearest cloud that would represent q if the network were linear.
     """
     gain, current = critic.scale * critic.amplitude, critic
+    if labels.is_pandas(q) or not np.isfinite(q).all():  # such as the q of `solve`
+        q = mdp.as_table(q, "q")
     for _ in range(MAX_ITERATIONS):
         tangent, moved = current.tangent(mdp), current.particles - critic.particles
         wanted = q.ravel() / gain - tangent.value + tangent.push(moved)
         change = tangent.pull(np.linalg.lstsq(tangent.kernel(), wanted, rcond=1e-13)[0]) - moved
         current = current.moved_to(current.particles + change)
-        if gain * np.abs(change).max() < 1e-8 * (np.abs(q).max() or 1):
-            if np.allclose(current.q(mdp), q, rtol=0, atol=1e-7 * (np.abs(q).max() or 1)):
+        if gain * np.abs(change).max() < FIT / 10 * (np.abs(q).max() or 1):
+            if np.allclose(current.q(mdp), q, rtol=0, atol=FIT * (np.abs(q).max() or 1)):
                 return current
             break
     raise RuntimeError(
@@ -53,8 +57,8 @@ def critic_dissipation(run: ActorCriticRun, representation: Representation) -> C
     def target(policy: Array) -> Array:
         return nearest_critic(mdp, first, policy_values(mdp, policy).q).particles
 
-    rows = []
-    for cloud, policy, q in zip(run.clouds(), run.policies, run.q, strict=True):
+    rows, tables = [], np.array([first.moved_to(cloud).q(mdp) for cloud in run.clouds()])
+    for cloud, policy, q in zip(run.clouds(), run.policies, tables, strict=True):
         force = weights(policy) * td_error(mdp, policy, q)
         tangent = first.moved_to(cloud).tangent(mdp)
         velocity = -eta * first.amplitude / alpha * tangent.pull(force.ravel())
@@ -79,6 +83,7 @@ def critic_dissipation(run: ActorCriticRun, representation: Representation) -> C
     slack = 2 * alpha**0.5 / eta * lipschitz * b1 * travelled * to_goal
     slack += b2 / alpha * (4 * b1 * np.maximum(travelled, goal_distance) + b_r) * to_goal**2
     factor, largest_q = 1 - mdp.discount**0.5, np.abs(mdp.rewards).max() / (1 - mdp.discount)
+    fit = FIT * np.array([np.abs(policy_values(mdp, each).q).max() for each in run.policies])
     stand_in = f"ρ₀ and ρ_π are the paper's: clouds of {first.width} particles stand in for both"
     return Check(
         name="Theorem 4.5",
@@ -98,6 +103,6 @@ def critic_dissipation(run: ActorCriticRun, representation: Representation) -> C
             "W̃(ρ_π, ρ₀)": goal_distance,
         },
         assumptions=(*assumptions, Assumption(stand_in, "not checkable")),
-        trivial=factor * (np.abs(run.q).max(axis=(1, 2)) + largest_q) ** 2,
-        tolerance=1e-10 * largest_q**2,
+        trivial=factor * (np.abs(tables).max(axis=(1, 2)) + largest_q) ** 2,
+        tolerance=fit * (run.critic_errors + fit),
     )

@@ -6,10 +6,13 @@ from scipy.special import log_softmax, xlogy
 
 from .. import inputs
 from ..flows import PolicyGradientRun
+from ..inputs import ROUNDING
 from ..masses import log
 from ..mdp import MDP, evaluate, solve, visitation
 from ..mdp.logits import SoftmaxValue
 from .check import Assumption, Check
+
+MAX_POLICIES = 100_000
 
 
 def soft_optimality(mdp: MDP, policies: ArrayLike, *, temperature: float) -> Check:
@@ -18,12 +21,14 @@ def soft_optimality(mdp: MDP, policies: ArrayLike, *, temperature: float) -> Che
     The term "over d*" takes the mean over the optimal policy's states instead, which is wrong.
     """
     tau = inputs.positive("temperature", temperature)
-    best = solve(mdp, temperature=tau)
-    exists = mdp.reference > 0
-    log_best = np.where(exists, log_softmax(log(mdp.reference) + best.q / tau, axis=1), 0)
+    best, centred = solve(mdp, temperature=tau), solve(mdp).centred
+    # The centred MDP has the same gaps, and values that are small enough to subtract.
+    highest = solve(centred, temperature=tau)
+    log_best = np.where(mdp.exists, log_softmax(log(mdp.reference) + highest.q / tau, axis=1), 0)
     best_visits, rows = visitation(mdp, best.policy).sum(axis=1), []
-    for policy in inputs.array("policies", policies, ("count", *mdp.shape)):
-        gap = best.value - evaluate(mdp, policy, temperature=tau).value
+    for given in inputs.listed("policies", policies, MAX_POLICIES):
+        policy = mdp.as_policy(given, "each of policies")
+        gap = highest.value - evaluate(centred, policy, temperature=tau).value
         cost = tau / (1 - mdp.discount) * (xlogy(policy, policy) - policy * log_best).sum(axis=1)
         rows.append([gap, visitation(mdp, policy).sum(axis=1) @ cost, best_visits @ cost])
     gaps, costs, wrong = np.transpose(rows)
@@ -35,7 +40,7 @@ def soft_optimality(mdp: MDP, policies: ArrayLike, *, temperature: float) -> Che
         rhs=costs,
         terms={"V*": best.value, "over d*": wrong},
         assumptions=(Assumption("τ > 0 and the rewards are bounded", "verified"),),
-        tolerance=1e-9 * (np.abs(mdp.rewards).max() + tau) / (1 - mdp.discount),
+        tolerance=ROUNDING * (np.abs(gaps) + abs(highest.value) + tau) * 16 / (1 - mdp.discount),
         relation="=",
         axis="policy",
     )
@@ -57,14 +62,15 @@ def gradient_domination(run: PolicyGradientRun) -> Check:
         least = run.policies[:, states, best.argmax(axis=1)].min(axis=1)
         c = ((1 - mdp.discount) * least_start * least) ** 2 / len(states)
     value = SoftmaxValue(mdp, tau)
+    lhs = c * run.gaps ** (1 if tau else 2)
     return Check(
         name="Gradient domination",
         sides=("c · gap" if tau else "c · gap²", "|∇F|²"),
         times=run.times,
-        lhs=c * run.gaps ** (1 if tau else 2),
+        lhs=lhs,
         rhs=np.array([(value.gradient(h) ** 2).sum() for h in run.logits]),
         terms={"c": c},
         assumptions=(Assumption.test("every state can be the first", least_start > 0),),
         trivial=np.where(c > 0, np.inf, 0),
-        tolerance=1e-14 * (np.abs(mdp.rewards).max() + tau) ** 2,
+        tolerance=ROUNDING * (lhs + c * tau) / (1 - mdp.discount),
     )

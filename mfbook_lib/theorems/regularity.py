@@ -8,8 +8,9 @@ from scipy.integrate import quad
 
 from .. import inputs
 from ..flows import LangevinProblem
-from ..inputs import Array
+from ..inputs import ROUNDING, Array
 from ..mdp.logits import SoftmaxValue
+from ..mdp.values import TINY
 from ..measures import Density, wasserstein
 from .check import Assumption, Check
 
@@ -60,23 +61,26 @@ def flat_derivative(
     inputs.instance("problem", problem, LangevinProblem)
     start, change = problem.logits(first), problem.logits(second) - problem.logits(first)
     shares, cold = np.linspace(0, 1, 11), SoftmaxValue(problem.mdp, 0.0)
+    losses = np.array([problem.shortfall(start + u * change) for u in shares])
+    rounding = ROUNDING * (np.abs(losses).max() + problem.temperature) / (1 - problem.mdp.discount)
 
     def integral(value: SoftmaxValue) -> Array:
         def slope(u: float) -> float:
             return float(np.vdot(value.gradient(start + u * change), change))
 
-        return np.cumsum([0, *(quad(slope, u, u + 0.1)[0] for u in shares[:-1])])
+        return np.cumsum(
+            [0, *(quad(slope, u, u + 0.1, epsabs=rounding + TINY)[0] for u in shares[:-1])]
+        )
 
-    values = np.array([problem.values(start + u * change).value for u in shares])
     return Check(
         name="Lemma 2.3 (our version)",
         sides=("change in F", "integral of G"),
         times=shares,
-        lhs=values - values[0],
+        lhs=losses[0] - losses,
         rhs=integral(problem),
         terms={"without the entropy": integral(cold)},
         assumptions=(SMOOTH_NEURON,),
-        tolerance=1e-7 * (np.abs(values).max() or 1.0),
+        tolerance=1e-7 * np.ptp(losses) + rounding,
         relation="=",
         axis="ε",
     )
@@ -116,11 +120,12 @@ def drift_bounds(problem: LangevinProblem, *, samples: int = 500, seed: int) -> 
         "L": constants.lipschitz,
         "C_τ": constants.c_tau,
     }
+    limits = np.array(list(bounds.values()))  # where one is zero, so is what it bounds
     return Check(
         name="Theorem 2.4 (our version)",
         sides=("largest ratio to its bound", "one"),
         times=np.arange(1.0, len(met) + 1),
-        lhs=(met / np.maximum(list(bounds.values()), 1e-12)).max(axis=1),
+        lhs=(met / np.where(limits > 0, limits, np.inf)).max(axis=1),
         rhs=np.ones(len(met)),
         terms={**bounds, **{f"met for {name}": met[-1, k] for k, name in enumerate(bounds)}},
         assumptions=(SMOOTH_NEURON,),

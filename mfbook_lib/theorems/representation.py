@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
 from .. import inputs
-from ..inputs import Array
+from ..inputs import ROUNDING, Array
 from ..mdp import MDP
 from ..measures import Grid
 from ..networks.critic import network_inputs
@@ -52,6 +53,16 @@ def mixture_means(x: Array, anchor: Array, centres: Array) -> Array:
     return (means[:, :1] + means[:, 1:]) / 2
 
 
+def _mixture_marginals(parts: Array, i: int, z: Array) -> Array:
+    ratios = np.exp(np.outer(z, parts[:, i]) - parts[:, i] ** 2 / 2)
+    return (ratios[:, :1] + ratios[:, 1:]) / 2
+
+
+def _tilted_marginals(x: Array, tilts: Array, i: int, z: Array) -> Array:
+    across = np.linalg.norm(np.delete(x, i, axis=1), axis=1)
+    return 1 + np.transpose([*map(smoothed_tanh, np.outer(x[:, i], z), across)]) @ tilts
+
+
 def _distances(gram: Array) -> Array:
     return np.sqrt(np.maximum(np.diag(gram)[:, None] + np.diag(gram) - 2 * gram, 0))
 
@@ -75,6 +86,9 @@ class Representation:
     sobolev: float
     marginals: Callable[[int, Array], Array]
     _on_line: dict[int, Array] = field(default_factory=dict, init=False)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_on_line": {}}
 
     def __repr__(self) -> str:
         return (
@@ -101,10 +115,7 @@ class Representation:
         shares = np.column_stack([np.ones(count), np.eye(count)]) / 2
         gram = shares @ np.expm1(parts @ parts.T) @ shares.T
         spread = _distances(np.exp((centres - anchor) @ (centres - anchor).T)).max() / 2
-
-        def marginals(i: int, z: Array) -> Array:
-            return np.exp(np.outer(z, parts[:, i]) - parts[:, i] ** 2 / 2) @ shares.T
-
+        marginals = partial(_mixture_marginals, parts)
         return cls(mdp, scales, mixture_means(x, anchor, centres), gram, 2**0.5 * spread, marginals)
 
     @classmethod
@@ -134,11 +145,7 @@ class Representation:
         scales[scales == 0] = 1.0
         tilts /= scales
         products = tilts.T @ gram @ tilts
-
-        def marginals(i: int, z: Array) -> Array:
-            across = np.sqrt(np.maximum(lengths**2 - x[:, i] ** 2, 0))
-            return 1 + np.transpose([*map(smoothed_tanh, np.outer(x[:, i], z), across)]) @ tilts
-
+        marginals = partial(_tilted_marginals, x, tilts)
         return cls(
             mdp, scales, gram @ tilts, products, 2**0.5 * _distances(products).max(), marginals
         )
@@ -148,6 +155,13 @@ class Representation:
         if mdp.discount != self.mdp.discount or not np.array_equal(mdp.points, self.mdp.points):
             return np.inf
         return float(np.abs(self.scales * self.means - _tables(mdp)).max())
+
+    def fits(self, mdp: MDP) -> bool:
+        """Say whether each entry of an MDP's r and P is this one's, to its own sixth digit."""
+        if self.mismatch(mdp) == np.inf:
+            return False
+        errors, sizes = np.abs(self.scales * self.means - _tables(mdp)), np.abs(_tables(mdp))
+        return bool((errors <= 1e-6 * sizes + ROUNDING * len(sizes) * self.scales).all())
 
     def marginals_on_line(self, i: int) -> Array:
         """Return `marginals` at the cells of `LINE`. One table serves every policy and scale."""

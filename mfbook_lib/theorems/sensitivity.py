@@ -8,6 +8,7 @@ from scipy.special import exprel
 from .. import inputs
 from ..flows import FokkerPlanckRun, gibbs_measure
 from .check import Assumption, Check
+from .contraction import GRID_ERROR
 from .regularity import SMOOTH_NEURON, langevin_constants
 
 
@@ -61,7 +62,7 @@ def sensitivity(run: FokkerPlanckRun, other: FokkerPlanckRun) -> Check:
             constants.contracts(),
             Assumption("the flows are exact: a grid stands in for them", "not checkable"),
         ),
-        tolerance=1e-5 * kappa**-0.5,
+        tolerance=GRID_ERROR * kappa**-0.5,
     )
 
 
@@ -79,8 +80,10 @@ def value_sensitivity(run: FokkerPlanckRun, other: FokkerPlanckRun) -> Check:
         distances,
         name="Corollary 2.14 (our version)",
         sides=("difference in value", "bound"),
-        lhs=np.abs(run.values - other.values),
+        lhs=np.abs(problem.shortfall(run.logits) - other.problem.shortfall(other.logits)),
         rhs=c1 * distances.rhs + direct,
         terms={"C₁": c1, "with measured W₂": c1 * distances.lhs + direct},
-        trivial=horizon * float(np.ptp(problem.mdp.rewards)) + warmest * most_entropy,
+        trivial=horizon * float(np.ptp(problem.mdp.rewards[problem.mdp.exists]))
+        + warmest * most_entropy,
+        tolerance=GRID_ERROR * np.abs(problem.gradient(run.logits)).sum(axis=(1, 2)),
     )

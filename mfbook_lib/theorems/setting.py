@@ -13,7 +13,7 @@ def mdp_assumptions(mdp: MDP) -> tuple[Assumption, ...]:
     """Return the two parts of Assumption 4.3 that need no representation."""
     longest = (mdp.points**2).sum(axis=2).max()
     return (
-        Assumption.test("the pairs lie in the unit ball", longest <= 1 + inputs.SUM_TOLERANCE),
+        Assumption.test("the pairs lie in the unit ball", longest <= 1 + 1e-6),
         Assumption.test("rewards are not negative", mdp.rewards.min() >= 0),
     )
 
@@ -24,10 +24,9 @@ def lemma_assumptions(
     """Return what can be said of Assumptions 4.2 and 4.3, and of Lemma 4.4's conditions."""
     inputs.instance("representation", representation, Representation)
     least = representation.least_amplitude
-    fits = representation.mismatch(mdp) <= 1e-6 * max(1.0, np.abs(mdp.rewards).max())
     return (
         *mdp_assumptions(mdp),
-        Assumption.test("the representation gives this MDP's r and P", fits),
+        Assumption.test("the representation gives this MDP's r and P", representation.fits(mdp)),
         Assumption.test(f"α ≥ 1 and B_β ≥ {least:.4g}", scale >= 1 and amplitude >= least),
     )
 

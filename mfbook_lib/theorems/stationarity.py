@@ -7,7 +7,6 @@ import numpy as np
 from .. import inputs
 from ..flows import LangevinProblem
 from ..flows.finite_volumes import FiniteVolumes
-from ..masses import softmax
 from ..measures import Density
 from .check import Assumption, Check
 
@@ -49,7 +48,7 @@ def gibbs_condition(problem: LangevinProblem, density: Density) -> Check:
     condition, grid = first_order_condition(problem, density), density.grid
     volumes, masses = FiniteVolumes(problem, grid), density.masses.ravel()
     coefficients = volumes.coefficients(masses)
-    formula, halved = (softmax(-volumes.potential(k * coefficients)).cumsum() for k in (1, 0.5))
+    formula, halved = (volumes.settled(k * coefficients).cumsum() for k in (1, 0.5))
     return replace(
         condition,
         name="Corollary 2.7 (our version)",

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from .. import inputs
 from ..flows.semigradient import td_error
-from ..inputs import Array
+from ..frozen import Frozen
+from ..inputs import ROUNDING, Array
 from ..mdp import evaluate
 from ..mdp.linear import bellman_matrix
 from ..measures import Density
@@ -25,7 +26,7 @@ from .setting import lemma_assumptions
 NORMAL = Density.gaussian(LINE, 0.0, 1.0)
 
 
-class TargetMeasure:
+class TargetMeasure(Frozen):
     """ρ_π = (1 − 1/α)ρ₀ + (1/α) N(m, ε̄²)⊗ψ_π, built as in (C.15) to (C.18).
 
     ψ_π is the mixture of the representation's measures with weights `shares`, `total` is Z_π,
@@ -116,15 +117,17 @@ def representation_lemma(
     ]
     mdp = representation.mdp
     truth, second = evaluate(mdp, policy), mdp.as_policy(other, "other")
+    # Q(ρ_π) is B_β times a mean of tanh, whose terms are rounded at about 1.
+    rounding = 1e-9 * np.abs(truth.q[mdp.exists]).max() + 16 * ROUNDING * amplitude
     first = Check(
         name="Lemma B.1 (i)",
         sides=("largest |Q(ρ_π) − Q^π|", "zero"),
         times=alphas,
-        lhs=np.array([np.abs(mine.q() - truth.q).max() for mine, _ in pairs]),
+        lhs=np.array([np.abs(mine.q() - truth.q)[mdp.exists].max() for mine, _ in pairs]),
         rhs=np.zeros(len(alphas)),
         terms={},
         assumptions=lemma_assumptions(mdp, representation, alphas.min(), amplitude),
-        tolerance=1e-9 * amplitude,
+        tolerance=rounding,
         relation="=",
         axis="α",
     )
@@ -148,6 +151,7 @@ def representation_lemma(
             sides=("bound on |g(ρ_π, π)|", "zero"),
             lhs=speeds[:, 0],
             terms={"at the other policy's measure": speeds[:, 1]},
+            tolerance=2**0.5 * amplitude * rounding / alphas,
         ),
         replace(
             first,
@@ -172,7 +176,7 @@ def representation_lemma(
                 "sharper bound": sharp * change / (alphas * (alphas - 1)) ** 0.5,
             },
             trivial=2 * representation.radius / alphas,
-            tolerance=1e-7,
+            tolerance=(ROUNDING * pairs[0][0]._product(pairs[0][0])) ** 0.5 / (alphas - 1),
             relation="≤",
         ),
     )

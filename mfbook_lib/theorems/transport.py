@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import inputs
+from .. import inputs, labels
+from ..inputs import ROUNDING
 from ..measures import Density, best_matching, paired_distance
 from .check import Assumption, Check
 
@@ -17,14 +18,18 @@ def first_variation(x: ArrayLike, velocities: ArrayLike, y: ArrayLike, times: Ar
     t: it fails where the optimal pairing changes. The term "first pairing" is the right side with
     the pairing of t = 0 kept throughout.
     """
+    velocities = labels.like("velocities", velocities, x, "points of x")
+    velocities = labels.like("velocities", velocities, x, "columns of x", axis=1)
+    y = labels.like("y", y, x, "columns of x", axis=1)
     start, times = inputs.cloud("x", x), inputs.output_times(times)
     speeds, goal = (
         inputs.array(name, inputs.cloud(name, given), start.shape)
         for name, given in [("velocities", velocities), ("y", y)]
     )
-    size, pace = float(np.ptp(np.vstack([start, goal]))) or 1.0, np.abs(speeds).max() or 1.0
+    first, pace = best_matching(start, goal), paired_distance(speeds, 0 * speeds) or 1.0
+    size = paired_distance(start, goal[first]) or pace
     dt, rows, steady = 1e-7 * size / pace, [], True
-    first = best_matching(start, goal)
+    distances, farthest = size + pace * times, np.abs(start).max() + np.abs(speeds).max() * times
     for t in times:
         before, now, after = (start + (t + k * dt) * speeds for k in (-1, 0, 1))
         early, order, late = (best_matching(each, goal) for each in (before, now, after))
@@ -40,7 +45,7 @@ def first_variation(x: ArrayLike, velocities: ArrayLike, y: ArrayLike, times: Ar
         rhs=rhs,
         terms={"first pairing": stale},
         assumptions=(Assumption.test("the pairing does not change at an output time", steady),),
-        tolerance=1e-6 * size * pace,
+        tolerance=distances * (1e-6 * pace + ROUNDING / 16 * farthest / dt),
         relation="=",
     )
 
@@ -69,6 +74,6 @@ def talagrand(densities: Sequence[Density], *, variance: float = 1.0) -> Check:
         rhs=2 * variance * divergences,
         terms={"v": variance, "printed bound": 2 / variance * divergences},
         assumptions=(Assumption("the measures are smooth: a grid stands in", "not checkable"),),
-        tolerance=spacings.max() ** 2 * (1 + squares.max() / variance),
+        tolerance=spacings**2 * (1 + squares / variance),
         axis="case",
     )

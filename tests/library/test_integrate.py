@@ -10,6 +10,11 @@ from mfbook_lib.integrate import integrate, radau_method, scipy_method
 from mfbook_lib.integrate.radau import MATRIX, node_solver
 
 
+def solve(method, start, times, **options):
+    state = np.array([start])
+    return integrate(method(0.0, state), state, np.array(times), lambda t, y: y[0], **options)
+
+
 def newton_for(velocity, slope):
     """Newton's method for the collocation equations of one scalar equation."""
 
@@ -27,7 +32,7 @@ def test_collocation_has_order_11_at_the_end_of_a_step_and_6_within_it():
     iterate = newton_for(lambda y: -y, lambda y: -np.ones_like(y))
 
     def decay(size, t):
-        _, path = next(radau_method(iterate, lambda *_: 1, 1e-12, size)(0.0, np.ones(1), size))
+        _, path = next(radau_method(iterate, lambda *_: 1, lambda t: 1e-12, size)(0.0, np.ones(1)))
         return path(t)[0]
 
     k = np.arange(7)  # the one ratio of degrees 5 and 6 that matches e⁻ᶻ to order 11 is Padé's
@@ -41,8 +46,9 @@ def test_collocation_has_order_11_at_the_end_of_a_step_and_6_within_it():
 @pytest.mark.parametrize("stiffness", [1, 1e4, 1e8])
 def test_collocation_follows_the_logistic_curve_in_few_steps_however_stiff(stiffness):
     iterate = newton_for(lambda y: stiffness * y * (1 - y), lambda y: stiffness * (1 - 2 * y))
-    method, times = radau_method(iterate, lambda *_: 1e-4, 0.01, 1.0), np.geomspace(1e-9, 50, 200)
-    solution = integrate(method, np.full(1, 0.1), times, lambda t, y: y[0])
+    method = radau_method(iterate, lambda *_: 1e-4, lambda t: 0.01, 1.0)
+    times = np.geomspace(1e-9, 50, 200)
+    solution = solve(method, 0.1, times)
     assert_allclose(solution.outputs, 1 / (1 + 9 * np.exp(-stiffness * times)), atol=1e-5)
     assert solution.steps < 30
 
@@ -59,24 +65,24 @@ def test_the_node_solver_inverts_the_kronecker_matrix(count):
     "method",
     [
         scipy_method(DOP853, lambda t, y: y**2),
-        radau_method(newton_for(np.square, lambda y: 2 * y), lambda *_: 1e-3, 0.01, 0.1),
+        radau_method(newton_for(np.square, lambda y: 2 * y), lambda *_: 1e-3, lambda t: 0.01, 0.1),
     ],
 )
 def test_a_solution_that_blows_up_raises(method):
     with pytest.raises(RuntimeError, match="at t = 1"):
-        integrate(method, np.ones(1), np.array([2.0]), lambda t, y: y)
+        solve(method, 1.0, [2.0])
 
 
 def test_integrals_see_a_layer_that_the_outputs_miss():
     method = scipy_method(DOP853, lambda t, y: -1e3 * y, rtol=1e-9, atol=1e-12)
-    solution = integrate(method, np.ones(1), np.array([1.0]), max, integrand=lambda y: y)
+    solution = solve(method, 1.0, [1.0], integrand=lambda y: y)
     assert solution.integrals[0, 0] == pytest.approx(1e-3, rel=1e-5)
 
 
 def test_integrals_see_a_corner_within_one_long_step():
     method = scipy_method(DOP853, lambda t, y: np.ones(1), first_step=1.0)
     times = np.linspace(0.1, 1, 10)
-    solution = integrate(method, np.full(1, -0.37), times, lambda t, y: y, integrand=np.abs)
+    solution = solve(method, -0.37, times, integrand=np.abs)
     exact = (0.37**2 + (times - 0.37) * np.abs(times - 0.37)) / 2
     assert solution.steps == 1
     assert_allclose(solution.integrals[:, 0], exact, rtol=1e-3)

@@ -29,7 +29,7 @@ BAD = {
     "state 2, action 1 sums to 1.075,": lambda: with_row([0.5, 0.5, 0.075]),
     "state 2, action 1 has a negative": lambda: with_row([1.5, -0.5, 0]),
     "transitions must be finite": lambda: with_row([np.nan, 0, 1]),
-    r"np.transpose\(transitions, \(1, 0, 2\)\)": lambda: mf.MDP(np.ones((2, 3, 3)) / 3, ZEROS, 0.9),
+    "use MDP.from_matrices": lambda: mf.MDP(np.ones((2, 3, 3)) / 3, ZEROS, 0.9),
     "transitions must be a rectangular": lambda: mf.MDP([[[1]], [[0.5, 0.5]]], ZEROS, 0.9),
     "rewards must have shape": lambda: mf.MDP(CHAIN.transitions, ZEROS.T, 0.9),
     "discount must be less than 1": lambda: mf.examples.chain(1),
@@ -58,7 +58,7 @@ BAD = {
     "scheme must be": lambda: mf.langevin_flow(SLOPE, [0], 1, seed=0, scheme="euler"),
     "step is needed": lambda: mf.langevin_flow(SLOPE, [0], 1, seed=0, scheme=mf.euler_maruyama),
     "step must be below 0.11": lambda: mf.noisy_gradient_ascent(SLOPE, [0], 1, seed=0, step=0.2),
-    "past the limit of 10,000,000": lambda: mf.langevin_flow(SLOPE, [0], 1e9, seed=0),
+    "past the limit of 1,000,000": lambda: mf.langevin_flow(SLOPE, [0], 1e9, seed=0),
     "noise > 0": lambda: mf.gibbs_measure(mf.examples.slope(0)),
     "grid is in dimension 2": lambda: mf.gibbs_measure(SLOPE, grid=mf.Grid(4, 20, 2)),
     "presses on the grid's bound": lambda: mf.fokker_planck_flow(

@@ -10,7 +10,6 @@ from scipy.special import exprel, factorial, softmax
 
 import mfbook_lib as mf
 from benchmarks.laws import carry_law
-from mfbook_lib.flows.langevin import default_step
 
 
 def hermite_policies(problem, mean, deviation, times, modes=60):
@@ -90,16 +89,6 @@ def scheme_policy(problem, mean, step, steps):
     """Return the policy of exponential Heun at infinite width, where nothing hides a bias."""
     nodes, masses = carry_law(problem, mf.exponential_heun, mean, step, steps)
     return problem.policy(np.tensordot(masses, problem.neuron(nodes), 1))
-
-
-@pytest.mark.parametrize("case", range(9))
-def test_the_default_step_has_a_bias_below_1e_4(random_problem, case):
-    named = [mf.examples.slope(1.0), mf.examples.slope(3.0), mf.examples.fork(1.0)]
-    noise, discount = [(0.5, 0.9), (2.0, 0.5), (1.0, 0.97)][case % 3]
-    problem = named[case] if case < 3 else random_problem(case, noise=noise, discount=discount)
-    step, start = default_step(problem), mf.Density.gaussian(problem.grid(), -1, 0.3)
-    truth = mf.fokker_planck_flow(problem, start, [30 * step, 120 * step]).policies
-    assert_allclose([scheme_policy(problem, -1, step, n) for n in (30, 120)], truth, atol=1e-4)
 
 
 def test_exponential_heun_has_weak_order_2():
@@ -192,7 +181,7 @@ def test_noisy_gradient_ascent_from_episodes_follows_the_flow():
     )
 
 
-def test_the_default_step_sees_a_reward_that_random_policies_never_find():
+def test_the_steps_see_a_reward_that_random_policies_never_find():
     """RiverSwim: F is flat until every state has learned to swim right, and then steep."""
     steps, rewards = np.eye(15), np.zeros((15, 2))
     left, right = (steps[np.clip(np.arange(15) + k, 0, 14)] for k in (-1, 1))

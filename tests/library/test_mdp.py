@@ -82,11 +82,6 @@ def test_an_action_that_does_not_exist_is_never_taken(tau):
         mf.evaluate(mdp, [[0.5, 0.5]])
 
 
-def test_float32_rows_are_accepted_as_they_are(random_mdp):
-    table = random_mdp(0, 40).transitions.astype(np.float32)
-    assert np.array_equal(mf.MDP(table, np.zeros((40, 3)), 0.9).transitions, table)
-
-
 def test_the_model_does_not_change_with_the_callers_array():
     rewards = np.ones((1, 1))
     mdp = mf.MDP([[[1]]], rewards, 0.5)
@@ -140,11 +135,6 @@ def test_each_method_for_large_mdps_agrees_with_elimination(kind, discount):
     assert_allclose(
         values.v, (mdp.rewards + discount * transitions @ values.v).max(axis=1), rtol=1e-10
     )
-
-
-def test_rounding_in_a_row_is_refused_when_the_discount_would_magnify_it():
-    with pytest.raises(ValueError, match="too much for this discount"):
-        mf.MDP([[[1.0000009]]], [[1]], 0.9999)
 
 
 def test_a_missing_action_may_hold_anything():

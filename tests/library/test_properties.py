@@ -65,8 +65,7 @@ def test_the_soft_optimum_solves_its_equation_at_any_temperature(seed, temperatu
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_every_method_runs_and_a_fast_critic_matches_the_exact_one(seed, monkeypatch):
-    monkeypatch.setattr(mf.studies.comparison, "LANGEVIN_STEPS", 200)
+def test_every_method_runs_and_a_fast_critic_matches_the_exact_one(seed):
     mdp, unit = awkward(seed)
     gaps = mf.compare(mdp, 30 / unit).gaps
     assert all(np.isfinite(each).all() for each in gaps.values())
