@@ -163,7 +163,7 @@ def noisy_steps(
         in_particles = np.sqrt(np.mean((one - other) ** 2, axis=-2).max() / min(width, 1000))
         absolute = (in_logits + reach * in_particles) / (3 * tolerance / 8**level)
         # Near an unstable point the motion itself is below any tolerance, and must still be right.
-        motion = np.linalg.norm(other - start) / 2 ** (level + 1) + ROUNDING * np.linalg.norm(start)
+        motion = np.linalg.norm(other - start) / 2 / 4**level + ROUNDING * np.linalg.norm(start)
         return max(absolute, np.linalg.norm(one - other) / (motion or 1.0))
 
     def solver(level: int) -> Steps:

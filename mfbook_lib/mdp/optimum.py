@@ -9,10 +9,10 @@ from ..inputs import ROUNDING, Array
 from ..masses import log, normalise, softmax
 from .linear import Resolvent, expect_next, resolvent
 from .model import MDP
-from .values import TINY, Values, advantage, as_values, policy_values, refined_values
+from .values import TINY, Refined, Values, advantage, as_values, policy_values, refined_values
 
 MAX_IMPROVEMENTS = 10_000
-PROBES = 4  # random errors of which all four are thirty times too small once in 400,000 draws
+PROBES = 4  # random errors, so that one which happens to cancel does no harm
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,8 @@ class Optimum(Values):
 
     def shortfalls(self, policy: Array) -> Array:
         """Return V* − V^π in each state, for a policy or a stack of them."""
+        if not isinstance(policy, np.ndarray):
+            policy = self.mdp.as_policy(policy)
         result = -policy_values(self.centred, policy, self.temperature).v
         if (result < 0).any():
             sizes = np.vecdot(policy, np.abs(self.centred.rewards)) + self.temperature
@@ -63,17 +65,18 @@ def soft_bellman(mdp: MDP, log_reference: Array, rewards: Array, w: Array) -> tu
     raise RuntimeError(f"policy iteration did not converge in {MAX_IMPROVEMENTS} improvements")
 
 
-def _margin(mdp: MDP, policy: Array, rounding: Array, resolve: Resolvent) -> Array:
+def _margin(mdp: MDP, policy: Array, found: Refined, resolve: Resolvent) -> Array:
     """Return the size below which an advantage may be nothing but rounding.
 
     An action's own sum is rounded, and so is that of the policy's action. So are the rewards of
     all later steps, but those cancel if the two actions lead to the same places. To see how much is
     left, we change each reward at random by its rounding, and watch the advantages.
     """
-    own = np.vecdot(policy, rounding)
-    errors = own * inputs.generator(0).standard_normal((PROBES, len(own)))
+    own = np.vecdot(policy, found.rounding)  # a worst case, about eight times the usual error
+    sizes = own / 8 + 4 * np.abs(np.vecdot(policy, found.advantages))
+    errors = sizes * inputs.generator(0).standard_normal((PROBES, len(own)))
     later = mdp.discount * expect_next(mdp, np.array([resolve(each, False) for each in errors]))
-    return rounding + own[:, None] + np.abs(advantage(policy, later)).max(axis=0)
+    return found.rounding + own[:, None] + np.abs(advantage(policy, later)).max(axis=0)
 
 
 def _policy_iteration(mdp: MDP) -> tuple[Array, Array]:
@@ -85,12 +88,12 @@ def _policy_iteration(mdp: MDP) -> tuple[Array, Array]:
     for _ in range(MAX_IMPROVEMENTS):
         policy = (choice[:, None] == np.arange(mdp.shape[1])).astype(float)
         resolve = resolvent(mdp, policy)
-        v, advantages, rounding = refined_values(mdp, policy, 0.0, resolve)
-        is_tied = np.abs(advantages) <= _margin(mdp, policy, rounding, resolve)
-        advantages = mdp.as_q(np.where(is_tied, 0.0, advantages))
+        found = refined_values(mdp, policy, 0.0, resolve)
+        is_tied = np.abs(found.advantages) <= _margin(mdp, policy, found, resolve)
+        advantages = mdp.as_q(np.where(is_tied, 0.0, found.advantages))
         can_improve = advantages.max(axis=1) > 0
         if not can_improve.any():
-            return v, advantages
+            return found.v, advantages
         choice = np.where(can_improve, advantages.argmax(axis=1), choice)
     raise RuntimeError(f"policy iteration did not converge in {MAX_IMPROVEMENTS} improvements")
 

@@ -5,64 +5,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.integrate import solve_ivp
 from scipy.linalg import expm
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 import mfbook_lib as mf
 from mfbook_lib.flows import restart
+from tests.library.second_methods import by_hand
 
 CHAIN = mf.examples.chain()
-
-
-def by_hand(mdp, critic, eta, times, threshold=np.inf, weighting=None):
-    """Return policies, mean errors and restart times from (3.5) to (3.7) and (4.8)."""
-    n, gamma, first, alpha = mdp.rewards.size, mdp.discount, critic.particles, critic.scale
-    x, r = np.c_[mdp.points.reshape(n, -1), np.ones(n)], mdp.rewards.ravel()
-
-    def unpack(y):
-        return y[: first.size].reshape(first.shape), softmax(y[-n - 1 : -1].reshape(mdp.shape), 1)
-
-    def field(t, y):
-        theta, policy = unpack(y)
-        b, z = theta[:, :1], theta[:, 1:] @ x.T
-        q = alpha * critic.amplitude * (np.tanh(b) * np.tanh(z)).mean(0)
-        bellman = np.eye(n) - gamma * np.einsum("sat,tb->satb", mdp.transitions, policy).reshape(
-            n, n
-        )
-        phi = ((mdp.reference + policy) / (2 * mdp.shape[0])).ravel()
-        weights = (1 - gamma) * np.linalg.solve(bellman.T, phi)
-        force = (weighting(policy).ravel() if weighting else weights) * (bellman @ q - r)
-        slopes = np.c_[
-            np.tanh(z) / np.cosh(b) ** 2 @ force, np.tanh(b) / np.cosh(z) ** 2 * force @ x
-        ]
-        error = np.sqrt(phi @ (q - np.linalg.solve(bellman, r)) ** 2)
-        return np.r_[-eta / alpha * critic.amplitude * slopes.ravel(), q, error]
-
-    def event(t, y):
-        cost = cdist(unpack(y)[0], first, "sqeuclidean")
-        return alpha * cost[linear_sum_assignment(cost)].mean() ** 0.5 - threshold
-
-    event.terminal = True
-    y, now, states, restarts = np.r_[first.ravel(), np.log(mdp.reference).ravel(), 0], 0, [], []
-    while len(states) < len(times):
-        part = solve_ivp(
-            field,
-            (now, times[-1]),
-            y,
-            "LSODA",
-            times[len(states) :],
-            events=event,
-            rtol=1e-11,
-            atol=1e-12,
-        )
-        states += list(np.transpose(part.y))
-        if part.status == 1:
-            restarts.append(now := part.t_events[0][0])
-            y = np.r_[first.ravel(), part.y_events[0][0][first.size :]]
-    return np.array([unpack(y)[1] for y in states]), np.array(states)[:, -1] / times, restarts
 
 
 @pytest.mark.parametrize(("alpha", "eta"), [(1, 1), (4, 8), (16, 0.1), (32, 181), (512, 11585)])

@@ -2,32 +2,13 @@
 
 import numpy as np
 import pytest
-from numpy.polynomial.hermite_e import hermevander
 from numpy.testing import assert_allclose
-from scipy.integrate import solve_ivp
 from scipy.linalg import expm
-from scipy.special import exprel, factorial, softmax
+from scipy.special import exprel, softmax
 
 import mfbook_lib as mf
 from benchmarks.laws import carry_law
-
-
-def hermite_policies(problem, mean, deviation, times, modes=60):
-    """Solve for the means of Hermite polynomials of θ, in dimension 1, from a Gaussian start."""
-    z, n, kappa = np.linspace(-12, 12, 801), np.arange(modes), problem.confinement
-    basis, theta = hermevander(z, modes - 1) / np.sqrt(factorial(n)), z[:, None] / kappa**0.5
-    weighted, neuron = basis.T * softmax(-(z**2) / 2), problem.neuron
-    f, slope = neuron(theta), (neuron(theta + 1e-6) - neuron(theta - 1e-6)) / 2e-6
-
-    def field(t, c):
-        masses = c @ weighted
-        drift = np.tensordot(slope, problem.gradient(np.tensordot(masses, f, 1)), 2)
-        lower = np.r_[0, (masses * drift) @ basis[:, :-1]]
-        return -problem.diffusion * kappa * n * c + np.sqrt(n * kappa) * lower
-
-    start = softmax(-((theta[:, 0] - mean) ** 2) / (2 * deviation**2)) @ basis
-    path = solve_ivp(field, (0, times[-1]), start, "DOP853", times, rtol=1e-10, atol=1e-12).y
-    return problem.policy(np.tensordot(path.T @ weighted, f, 1))
+from tests.library.second_methods import hermite_policies
 
 
 @pytest.mark.parametrize("cells", [None, 40])
