@@ -44,8 +44,9 @@ clean:
 
 # The last import builds Matplotlib's font cache, whose notice would otherwise land in a chapter.
 $(READY): pyproject.toml $(wildcard requirements*.txt)
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
-		"Python 3.11 or later is needed. Name one, as in: make PYTHON=python3.11")'
+	@test -x $(BIN)/pip || $(PYTHON) -c 'import sys; \
+		sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13) and \
+		"The pinned packages need Python 3.11, 3.12 or 3.13. Name one: make PYTHON=python3.13")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e .
 	$(BIN)/python -c 'import matplotlib.font_manager'

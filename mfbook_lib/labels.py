@@ -13,13 +13,22 @@ from typing import Any
 
 import numpy as np
 
-from . import inputs
-from .inputs import Array
-
 Labels = Sequence[Hashable]
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)", re.ASCII)
 NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")  # how a file spells the 0 in np.int64(0)
+
+
+def _in_order(name: str, numbered: Mapping[Any, Any]) -> tuple[Any, ...]:
+    """Return the labels of a dict that takes them to their numbers, or numbers to them."""
+    count, readings = len(numbered), set()
+    if all(isinstance(value, Hashable) for value in numbered.values()):
+        for by_number in (numbered, {value: key for key, value in numbered.items()}):
+            if set(by_number) == set(range(count)):
+                readings.add(tuple(by_number[i] for i in range(count)))
+    if len(readings) != 1:
+        raise ValueError(f"{name} is a dict, whose order is in doubt: give a list of the labels")
+    return readings.pop()
 
 
 def checked(name: str, value: Any, size: int) -> tuple[Hashable, ...]:
@@ -30,7 +39,7 @@ def checked(name: str, value: Any, size: int) -> tuple[Hashable, ...]:
         raise ValueError(
             f"{name} must be a list of {size} labels, in the order of the arrays, not {value!r}"
         )
-    result = tuple(value)
+    result = _in_order(name, value) if isinstance(value, Mapping) else tuple(value)
     if len(result) != size:
         raise ValueError(f"{name} must have {size} labels, not {len(result)}")
     if not all(isinstance(label, Hashable) for label in result):
@@ -94,11 +103,9 @@ def is_pandas(value: object) -> bool:
     return pandas is not None and isinstance(value, pandas.DataFrame | pandas.Series)
 
 
-def has_pair_index(value: Any, states: Labels) -> bool:
-    """Say whether this is a Series indexed by state and action, not by states such as (x, y)."""
-    if not is_pandas(value) or value.ndim != 1 or value.index.nlevels != 2:
-        return False
-    return Finder(states)(value.index[0]) is None
+def has_labels(value: object) -> bool:
+    """Say whether this is a dict or a pandas object."""
+    return isinstance(value, Mapping) or is_pandas(value)
 
 
 def positions(name: str, given: Iterable[Hashable], wanted: Labels, kind: str) -> list[int]:
@@ -118,7 +125,7 @@ def positions(name: str, given: Iterable[Hashable], wanted: Labels, kind: str) -
     return list(found)
 
 
-def vector(name: str, value: Any, wanted: Labels, kind: str, missing: float | None = None) -> Any:
+def vector(name: str, value: Any, wanted: Labels, kind: str, missing: Any = None) -> Any:
     """Put a Series or a dict in the order that is `wanted`. Anything else is returned as it is.
 
     A label that it lacks gets the value `missing`, or is an error.
@@ -132,30 +139,6 @@ def vector(name: str, value: Any, wanted: Labels, kind: str, missing: float | No
     result: list[Any] = [missing] * len(wanted)
     for place, (_, entry) in zip(places, value.items(), strict=True):
         result[place] = entry
-    return result
-
-
-def table(name: str, frame: Any, rows: Labels, columns: Labels, kind: str = "actions") -> Array:
-    """Return a DataFrame as an array with a row for each state. What it lacks is NaN.
-
-    A Series is taken to be indexed by state and action.
-    """
-    if frame.ndim == 1:
-        if frame.index.nlevels != 2:
-            raise ValueError(
-                f"{name} must have a row for each state and a column for each of the {kind}"
-            )
-        frame = frame.unstack()
-    row_name, column_name = (str(axis.name).lower() for axis in frame.axes)
-    if row_name in ("action", "next_state") or column_name == "state":
-        frame = frame.T
-    if "" not in columns:  # `to_frame` leaves the action of a terminal state blank
-        frame = frame.loc[:, [label == label and label != "" for label in frame.columns]]
-    places = np.ix_(
-        positions(name, frame.index, rows, "states"), positions(name, frame.columns, columns, kind)
-    )
-    result = np.full((len(rows), len(columns)), np.nan)
-    result[places] = inputs.array(name, frame.to_numpy(object, na_value=np.nan), finite=False)
     return result
 
 

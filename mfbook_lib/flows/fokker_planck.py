@@ -73,7 +73,7 @@ def _solve(
         return root * (TOLERANCE / 30**level * motion + least)
 
     speed = np.linalg.norm(volumes.field(masses) / np.sqrt(np.abs(masses) + 1e-12))
-    first_step = 1 / float(speed + volumes.problem.pull)
+    first_step = 0.1 / float(speed + volumes.problem.pull)
 
     def solver(level: int) -> Steps:
         newton = partial(split_newton, volumes)

@@ -61,20 +61,24 @@ def _fixed_point(volumes: FiniteVolumes, coefficients: Array) -> Array:
         masses = volumes.settled(c)
         return volumes.curvature(masses) @ volumes.covariance(masses) / unit - np.eye(len(c))
 
-    def settled(c: Array, tolerance: float) -> bool:
-        return bool(np.abs(residual(0, c)).max() <= tolerance * unit)
+    def newton_step(c: Array) -> Array:
+        return np.linalg.lstsq(jacobian(0, c), residual(0, c), rcond=1e-15)[0]
+
+    def settled(c: Array) -> bool:
+        """Where T is steep, rounding keeps the residual large, and only Newton's step is small."""
+        left, allowed = np.abs(residual(0, c)).max(), 1e-7 * unit + 1e-12 * np.abs(c).max()
+        return bool(left <= allowed or np.abs(newton_step(c)).max() <= allowed / 100)
 
     unit = volumes.problem.diffusion  # the change in c that changes the density by a factor e
     method = scipy_method(LSODA, residual, end=1e6, jac=jacobian, rtol=1e-6, atol=1e-9 * unit)
-    if not settled(coefficients, 1e-7):
+    if not settled(coefficients):
         for t, path in method(0.0, coefficients):
-            if settled(coefficients := path(t), 1e-7):
+            if settled(coefficients := path(t)):
                 break
     for _ in range(3):
-        step = np.linalg.lstsq(jacobian(0, coefficients), residual(0, coefficients), rcond=1e-12)[0]
-        coefficients = coefficients - step
-    if not settled(coefficients, 1e-7):
-        raise RuntimeError("the search for a Gibbs measure did not converge")
+        coefficients = coefficients - newton_step(coefficients)
+    if not settled(coefficients):
+        raise RuntimeError("the search for a Gibbs measure did not converge; try more noise")
     return volumes.settled(coefficients)
 
 

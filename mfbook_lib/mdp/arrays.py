@@ -9,6 +9,7 @@ from scipy import sparse
 from .. import inputs, labels
 from ..inputs import Array
 from ..labels import Labels
+from . import labelled
 from .limits import check_size
 
 
@@ -20,7 +21,8 @@ def transition_table(transitions: Any) -> Array:
     if any(sparse.issparse(p) or labels.is_pandas(p) or isinstance(p, Mapping) for p in parts):
         raise ValueError(
             "transitions must be an array [s, a, s']. For one matrix[s, s'] for each action, be it "
-            "sparse, labelled or in a dict, use MDP.from_matrices"
+            "sparse, labelled or in a dict, use MDP.from_matrices. For a dict by state, list its "
+            "outcomes as the rows of a DataFrame, and use MDP.from_table"
         )
     if isinstance(transitions, np.ndarray) and transitions.ndim == 3:
         check_size("transitions", *transitions.shape)
@@ -64,10 +66,17 @@ def start_law(
     return inputs.probabilities(name, law, (len(states),), normalise=normalise)
 
 
+def _are_actions(keys: Any, states: Labels, actions: Labels) -> bool:
+    among_states, among_actions = labels.Finder(states), labels.Finder(actions)
+    return all(among_states(key) is None and among_actions(key) is not None for key in keys)
+
+
 def reward_table(rewards: Any, transitions: Array, states: Labels, actions: Labels) -> Array:
     """Return rewards[s, a] or rewards[s, a, s']. An outcome that cannot happen pays nothing."""
-    if labels.is_pandas(rewards) and (rewards.ndim == 2 or labels.has_pair_index(rewards, states)):
-        rewards = labels.table("rewards", rewards, states, actions)
+    if labelled.is_table(rewards, states):
+        rewards = labelled.table("rewards", rewards, states, actions)
+    elif labels.has_labels(rewards) and _are_actions(rewards.keys(), states, actions):
+        rewards = [labels.vector("rewards", rewards, actions, "actions")] * len(states)
     paid = inputs.array(
         "rewards", labels.vector("rewards", rewards, states, "states"), finite=False
     )
@@ -87,8 +96,8 @@ def reference_policy(
     reference: Any, forbidden: Array, states: Labels, actions: Labels, normalise: bool
 ) -> Array:
     """Return μ[s, a] from probabilities or from a mask, without the actions that are forbidden."""
-    if labels.is_pandas(reference):
-        reference = np.nan_to_num(labels.table("reference", reference, states, actions))
+    if labelled.is_table(reference, states):
+        reference = np.nan_to_num(labelled.table("reference", reference, states, actions))
     given = np.ones(forbidden.shape) if reference is None else reference
     masses = inputs.array("reference", given, forbidden.shape)
     allowed = np.where(forbidden, 0, masses)

@@ -86,6 +86,8 @@ def _outcomes(table: Any, reward_wrappers: list[Any]) -> list[tuple[Any, ...]]:
                     )
                 chance, after, reward, terminated = outcome
                 for wrapper in reward_wrappers:
+                    # A wrapper may look where the step led, which toy-text environments keep here.
+                    vars(wrapper.unwrapped).update(s=after, lastaction=action)
                     reward = wrapper.reward(reward)
                 result.append((state, action, END if terminated else after, chance, reward))
     return result

@@ -28,7 +28,11 @@ class SoftmaxValue(Frozen):
     @cached_property
     def _centred(self) -> MDP:
         """An MDP with the same derivatives, in which they are not differences of large values."""
-        return solve(self.mdp).centred
+        return solve(self.mdp, temperature=self.temperature).centred
+
+    @cached_property
+    def _centred_when_cold(self) -> MDP:
+        return solve(self.mdp).centred if self.temperature else self._centred
 
     def _table(self, logits: Array) -> Array:
         return self.mdp.as_table(logits, "logits") if is_pandas(logits) else logits
@@ -44,9 +48,8 @@ class SoftmaxValue(Frozen):
 
     def shortfall(self, logits: Array) -> Array:
         """Return J* − F(h), where J* is optimal at τ = 0. Changes in F are most accurate so."""
-        return -np.asarray(
-            policy_values(self._centred, self.policy(logits), self.temperature).value
-        )
+        values = policy_values(self._centred_when_cold, self.policy(logits), self.temperature)
+        return -np.asarray(values.value)
 
     def _first_order(self, logits: Array) -> tuple[Array, Array, Array]:
         mdp, logits = self._centred, self._table(logits)

@@ -13,7 +13,7 @@ from scipy.sparse.linalg import splu
 from .. import inputs, labels
 from ..frozen import Frozen
 from ..inputs import Array
-from . import arrays
+from . import arrays, labelled
 from .environments import read_gymnasium
 from .matrices import read_matrices
 from .quadrature import Rule, tabulate
@@ -128,8 +128,9 @@ class MDP(Frozen):
     ) -> "MDP":
         """Return the MDP with one transition matrix[s, s'] for each action, as toolboxes have it.
 
-        A matrix is an array, a SciPy sparse matrix or a DataFrame. They come in a list, in an
-        array [a, s, s'], or in a dict whose keys name the actions. `rewards` is by state, or is
+        A matrix is an array, a SciPy sparse matrix, a DataFrame or a dict of dicts. They come in a
+        list, in an array [a, s, s'], or in a dict whose keys name the actions.
+        `rewards` is by state, or is
         rewards[s, a], or has one matrix[s, s'] for each action. The other arguments are those of
         `MDP`: `initial`, `points`, `reference` and `normalise`.
 
@@ -157,8 +158,8 @@ class MDP(Frozen):
 
         If `step`, `reset` or a reward is not Gymnasium's own, the environment is played for some
         50,000 steps, and refused if it does what its table does not. That is a test and not a
-        proof: it can miss a very rare event. `verify=False` believes the table, as is needed
-        when it holds the means of random rewards.
+        proof: it can miss a very rare event. `verify=False` takes the table whatever the steps do,
+        as is needed when it holds the means of random rewards.
         """
         return cls(discount=discount, **read_gymnasium(env, initial, verify))
 
@@ -230,17 +231,25 @@ class MDP(Frozen):
         return other
 
     def _by_label(self, table: Any, name: str, at_terminal: float = 0.0) -> Any:
-        """Put a pandas table in this MDP's order. It may be blank where there is no choice."""
-        if isinstance(table, list | tuple) and len(table) == self.shape[0]:
-            return [labels.vector(name, row, self.actions, "actions", missing=0) for row in table]
-        if not labels.is_pandas(table):
+        """Put a labelled table in this MDP's order. It may be blank where there is no choice."""
+        if not labelled.is_table(table, self.states):
             return table
-        result = labels.table(name, table, self.states, self.actions)
-        blank = np.isnan(result)
+        is_sparse = not labels.is_pandas(table)  # a dict need not list its zeros
+        result = labelled.table(name, table, self.states, self.actions)
+        return self._without_blanks(result, name, at_terminal, is_sparse)
+
+    def _without_blanks(
+        self, table: Array, name: str, at_terminal: float, is_sparse: bool
+    ) -> Array:
+        blank, result = np.isnan(table), np.where(np.isnan(table), 0, table)
+        if is_sparse:
+            blank &= blank.all(axis=1, keepdims=True)
         if (needed := np.argwhere(blank & self.exists & ~self.terminal[:, None])).size:
             state, action = self.states[needed[0, 0]], self.actions[needed[0, 1]]
             raise ValueError(f"{name} has no entry for state {state!r}, action {action!r}")
-        return np.where(blank, at_terminal * self.exists, result)
+        unfilled = self.terminal & ~result.any(axis=1)
+        result[unfilled] = at_terminal * self.exists[unfilled]
+        return result
 
     def as_table(self, table: ArrayLike, name: str) -> Array:
         """Return a checked table[s, a]. It is zero where an action does not exist."""
@@ -248,10 +257,20 @@ class MDP(Frozen):
         return inputs.array(name, np.where(self.exists, result, 0))
 
     def as_policy(self, policy: ArrayLike | None, name: str = "policy") -> Array:
-        """Return `policy` as checked masses policy[s, a], or the reference policy for None."""
+        """Return checked masses policy[s, a], from those or from one action for each state.
+
+        None stands for the reference policy.
+        """
         if policy is None:
             return self.reference
-        table = self._by_label(policy, name, at_terminal=1.0)
+        given: Any = policy
+        if labels.is_pandas(given) and {"state", "action", "probability"} <= set(given.keys()):
+            given = given.set_index(["state", "action"])["probability"]  # as from `to_frame`
+        table = self._by_label(given, name, at_terminal=1.0)
+        if labelled.is_choice(table, self.actions):
+            table = labelled.chosen_actions(name, table, self.states, self.actions)
+            table[self.terminal] = np.nan
+            table = self._without_blanks(table, name, 1.0, is_sparse=False)
         masses = inputs.probabilities(name, table, self.shape, state=self.states)
         if (missing := np.argwhere((masses > 0) & ~self.exists)).size:
             state, action = self.states[missing[0, 0]], self.actions[missing[0, 1]]

@@ -76,7 +76,7 @@ def _margin(mdp: MDP, policy: Array, found: Refined, resolve: Resolvent) -> Arra
     sizes = own / 8 + 4 * np.abs(np.vecdot(policy, found.advantages))
     errors = sizes * inputs.generator(0).standard_normal((PROBES, len(own)))
     later = mdp.discount * expect_next(mdp, np.array([resolve(each, False) for each in errors]))
-    return found.rounding + own[:, None] + np.abs(advantage(policy, later)).max(axis=0)
+    return (found.rounding + own[:, None]) / 4 + np.abs(advantage(policy, later)).max(axis=0)
 
 
 def _policy_iteration(mdp: MDP) -> tuple[Array, Array]:

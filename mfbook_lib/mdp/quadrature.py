@@ -85,13 +85,15 @@ def tabulate(
     def table(name: str, function: Callable[..., ArrayLike], *rules: Rule) -> Array:
         def at(*nodes: Array) -> Array:
             axes = range(len(nodes))
-            result = inputs.array(
-                name,
-                function(
-                    *(np.expand_dims(n, [j for j in axes if j != k]) for k, n in enumerate(nodes))
-                ),
-                finite=False,
-            )
+            spread = [np.expand_dims(n, [j for j in axes if j != k]) for k, n in enumerate(nodes)]
+            try:
+                values = function(*spread)
+            except (TypeError, ValueError) as error:
+                raise ValueError(
+                    f"{name} failed on arrays of nodes: {error}. If it is written for single "
+                    "numbers, wrap it in np.vectorize"
+                ) from error
+            result = inputs.array(name, values, finite=False)
             full = tuple(map(len, nodes))
             try:
                 return np.broadcast_to(result, full)

@@ -9,6 +9,8 @@ from .. import inputs, labels
 from ..inputs import Array
 
 COLUMNS = ["state", "action", "next_state", "probability", "reward"]
+END_FLAGS = ["done", "isdone", "terminated", "terminal", "isterminal", "end", "ends"]
+TRUE = ["true", "1", "1.0", "yes", "y"]
 SEARCHED_ROWS = 20  # so far down, we look for a header that stands below a title
 
 
@@ -114,3 +116,15 @@ def refuse_split_rows(pairs: Array, chances: Array, others: Any) -> None:
                 f"frame has a full set of probabilities for each value of its column {name!r}. "
                 "Keep the rows of one value, or make that column a part of the state"
             )
+
+
+def refuse_flagged_ends(comes_to_rest: Array, others: Any) -> None:
+    """Raise if a column such as `done` ends an episode in a state from which the table goes on."""
+    for name, column in others.items():
+        if _heading(name) in END_FLAGS:
+            is_flagged = column.astype(str).str.strip().str.lower().isin(TRUE).to_numpy()
+            if (is_flagged & ~comes_to_rest).any():
+                raise ValueError(
+                    f"frame ends episodes by its column {name!r}, but only a terminal state can "
+                    'end one. Write "end" as the next_state of those rows, and pass terminal="end"'
+                )

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -89,6 +89,11 @@ def read_table(frame: Any, terminal: Any, initial: Any, normalise: bool) -> dict
 
     if terminal is None:
         terminal = []
+    if isinstance(terminal, Mapping):
+        raise ValueError(
+            "terminal must be a list of states, which pay nothing. Add what one is worth to the "
+            "reward of each row that leads to it"
+        )
     is_state = isinstance(terminal, tuple) and labels.Finder(states)(terminal) is not None
     if is_state or isinstance(terminal, str) or not np.iterable(terminal):
         terminal = [terminal]
@@ -105,10 +110,18 @@ def read_table(frame: Any, terminal: Any, initial: Any, normalise: bool) -> dict
             f"terminal has {states[s[row]]!r}, but row {table.index[row]} leaves it or pays in it"
         )
 
+    resting = set(range(shape[0])) - set(np.array(s)[np.not_equal(s, after) | (rewards != 0)])
+    sheets.refuse_flagged_ends(np.isin(after, list(resting)), other_columns)
+
     if initial is None:
         starts = sorted(set(s) - set(ends)) or ends
         initial = {states[i]: 1 / len(starts) for i in starts}
     elif not hasattr(initial, "items"):
+        if np.ndim(initial) and labels.Finder(states)(initial) is None:
+            raise ValueError(
+                "initial must be a state, or a dict from states to probabilities: the table's "
+                "states have no order that a list could follow"
+            )
         initial = {labels.tidy(initial): 1}
     start = start_law(initial, states, normalise)
     parts = tabulate_outcomes(shape, np.column_stack([s, a, after]), chances, rewards, ends)

@@ -16,7 +16,7 @@ STEPS_PER_PAIR = 30  # a large table gets more
 RESETS = 5_000
 STEPS_PER_PLAN = 100
 FALSE_ALARM = 1e-12  # the chance that frequencies which follow the table are taken not to
-REMEDY = "Mend the table, or pass verify=False to believe it"
+REMEDY = "Mend the table. With verify=False it is taken as it is, and this is ignored"
 
 
 def _implausible(counts: Array, laws: Array) -> int | None:

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from .. import inputs, labels
+from .. import inputs
 from ..inputs import ROUNDING, Array
 from .arrays import start_law
+from .labelled import is_table
 from .linear import Resolvent, expect_change, expect_next, law_of_next, resolvent
 from .model import MDP
 
@@ -123,7 +124,7 @@ def visitation(mdp: MDP, policy: ArrayLike, *, start: ArrayLike | None = None) -
     inputs.instance("mdp", mdp, MDP)
     masses = mdp.as_policy(policy)
     first: Any = mdp.initial if start is None else start
-    is_on_pairs = np.ndim(first) == 2 or labels.has_pair_index(first, mdp.states)
+    is_on_pairs = is_table(first, mdp.states) or np.ndim(first) == 2
     if not is_on_pairs:
         first = start_law(first, mdp.states, name="start")[:, None] * masses
     # Rounding can leave an unreachable state with a mass of either sign.

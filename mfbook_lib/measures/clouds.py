@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from .. import inputs, labels
-from ..inputs import Array
+from ..inputs import ROUNDING, Array
 
 # POT needs about 45 bytes for each pair of points, so this is 3 GB.
 MAX_COSTS = 8192**2
@@ -22,23 +22,57 @@ def check_transport(name: str, first: int, second: int) -> None:
     inputs.at_most(name, f"pairs of points ({first} × {second})", first * second, MAX_COSTS)
 
 
-def _plan(cost: Array, x_weights: Array, y_weights: Array) -> Array:
+def _simplex(cost: Array, x_weights: Array, y_weights: Array) -> Array:
     import ot
 
-    # POT only warns when it stops early, and its pivoting rule wants costs of order 1.
-    with warnings.catch_warnings():
+    with warnings.catch_warnings():  # POT only warns when it stops early
         warnings.simplefilter("ignore", UserWarning)
         plan, report = ot.emd(
-            x_weights,
-            y_weights,
-            cost / (cost.max() or 1),
-            numItermax=MAX_PIVOTS,
-            log=True,
-            check_marginals=False,
+            x_weights, y_weights, cost, numItermax=MAX_PIVOTS, log=True, check_marginals=False
         )
     if report["warning"]:
         raise RuntimeError(f"the transport solver did not converge: {report['warning']}")
     return plan
+
+
+def _is_real(moved: Array, source: Array, target: Array) -> Array:
+    """Tell a flow of mass from what rounding leaves over when two sums should be equal."""
+    return moved > np.minimum(ROUNDING, 1e-9 * np.minimum(source, target))
+
+
+def _plan(lengths: Array, power: float, a: Array, b: Array) -> tuple[Array, Array, Array]:
+    """Return a best plan for the cost length^power: from which point, to which, and how much.
+
+    POT sees a cost only to about 1e-12 of the largest. If the plan uses none but far smaller ones,
+    as when an outlier stays put, we cap the lengths and solve again. Capping only lowers costs, so
+    a plan that uses no capped length is also the best without the cap.
+    """
+    cap = lengths.max() or 1.0
+    while True:
+        cost = np.minimum(lengths, cap)
+        cost /= cap
+        plan = _simplex(cost if power == 1 else np.power(cost, power, out=cost), a, b)
+        i, j = plan.nonzero()
+        is_real = _is_real(plan[i, j], a[i], b[j])
+        i, j = i[is_real], j[is_real]
+        longest = lengths[i, j].max()
+        if longest > cap:
+            raise RuntimeError("the weights and the distances span too many orders of magnitude")
+        if longest == 0 or (longest / cap) ** power > 1e-6:
+            return i, j, plan[i, j]
+        cap = longest * 1e5 ** (1 / power)
+
+
+def _norm(lengths: Array, masses: Array, p: float) -> float:
+    """Return (Σ mass·length^p)^(1/p), with no power too large or too small for a float."""
+    unit = lengths.max() or 1.0
+    return float(unit * (masses @ (lengths / unit) ** p) ** (1 / p))
+
+
+def distribution_function(masses: Array) -> Array:
+    """Return the running sums of masses, which end at 1. Equal masses are summed exactly."""
+    totals = np.cumsum(masses / masses.max())
+    return totals / totals[-1]
 
 
 def quantile_pieces(
@@ -49,8 +83,7 @@ def quantile_pieces(
     Given the masses of two laws, in order along the line, return the ends of the pieces, and
     for each piece the index of the mass that it lies in, in each law.
     """
-    totals = [np.cumsum(masses) for masses in (first, second)]
-    totals = [total / total[-1] for total in totals]
+    totals = [distribution_function(masses) for masses in (first, second)]
     ends = np.unique(np.concatenate([[0.0], *totals]))
     return ends, np.searchsorted(totals[0], ends[1:]), np.searchsorted(totals[1], ends[1:])
 
@@ -107,13 +140,15 @@ def wasserstein(
     if xs.shape[1] == 1:  # on the line, the best plan keeps the order
         x_order, y_order = np.argsort(xs[:, 0]), np.argsort(ys[:, 0])
         ends, i, j = quantile_pieces(a[x_order], b[y_order])
-        lengths = np.abs(xs[x_order[i], 0] - ys[y_order[j], 0])
-        return float(np.diff(ends) @ lengths**p) ** (1 / p)
+        i, j, moved = x_order[i], y_order[j], np.diff(ends)
+        lengths = np.abs(xs[i, 0] - ys[j, 0]) * _is_real(moved, a[i], b[j])
+        return _norm(lengths, moved, p)
     check_transport("x and y", len(xs), len(ys))
     if p == 2 and len(xs) == len(ys) and x_weights is None and y_weights is None:
         return paired_distance(xs, ys[best_matching(xs, ys)])
-    cost = cdist(xs, ys) ** p
-    return float(np.vdot(_plan(cost, a, b), cost)) ** (1 / p)
+    distances = cdist(xs, ys)
+    i, j, moved = _plan(distances, p, a, b)
+    return _norm(distances[i, j], moved, p)
 
 
 def best_matching(x: Array, y: Array) -> NDArray[np.intp]:
@@ -126,7 +161,7 @@ def best_matching(x: Array, y: Array) -> NDArray[np.intp]:
     x, y = (cloud / (np.linalg.norm(cloud) or 1) for cloud in centred)
     order, ones = KDTree(y, balanced_tree=False).query(x)[1], np.ones(len(x))
     if len(np.unique(order)) <= 0.7 * len(x):  # many points want the same partner
-        return _plan(cdist(x, y, "sqeuclidean"), ones, ones).argmax(axis=1)
+        return _plan(cdist(x, y, "sqeuclidean"), 1, ones, ones)[1]
     # Rivals get their best distinct partners in all of y, and the rest keep their nearest. No
     # pairing costs less than that, so it is optimal as soon as no partner is shared.
     rivals, spent = np.zeros(len(x), dtype=bool), 0.0

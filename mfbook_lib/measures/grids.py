@@ -11,7 +11,7 @@ from .. import inputs
 from ..frozen import Frozen
 from ..inputs import Array
 from ..masses import softmax
-from .clouds import quantile_pieces
+from .clouds import distribution_function, quantile_pieces
 
 MAX_CELLS = 256**2
 
@@ -162,7 +162,6 @@ class Density(Frozen):
         return levels, self._quantile(i, levels), other._quantile(j, levels)
 
     def _quantile(self, cell: NDArray[np.intp], level: Array) -> Array:
-        total = np.concatenate([[0.0], np.cumsum(self.masses)])
-        total /= total[-1]
+        total = np.append(0.0, distribution_function(self.masses))
         fraction = (level - total[cell]) / (total[cell + 1] - total[cell])
         return self.grid.axis[cell] + self.grid.spacing * (fraction - 0.5)

@@ -100,7 +100,7 @@ def _comparison(comparison: Comparison, ax: Axes) -> None:
     }
     for name, gaps in comparison.gaps.items():
         style, colour = looks[name]
-        ax.plot(comparison.times[1:], gaps[1:], style, color=COLOURS[colour], label=name)
+        ax.plot(comparison.times[1 : len(gaps)], gaps[1:], style, color=COLOURS[colour], label=name)
     ax.set(xscale="log", xlabel="time", ylabel="gap")
 
 

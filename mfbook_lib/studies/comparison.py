@@ -16,6 +16,7 @@ from .tables import plain_frame
 
 MAX_CRITIC_PAIRS = 1000
 LANGEVIN_TOLERANCE = 3e-3  # in the policy, which is finer than a plot shows
+RELAXATIONS = 20  # after so many times 1/pull the cloud has long settled, and only jitters
 
 Run = flows.ActorRun | flows.PolicyGradientRun | flows.LangevinRun
 
@@ -41,7 +42,8 @@ def _langevin(mdp: MDP, times: Array, seed: int) -> Run:
     problem = flows.LangevinProblem(mdp, neuron, temperature=0, noise=noise, confinement=1)
     half = inputs.generator(seed).standard_normal((16, neuron.dimension))
     cloud = np.vstack([half, -half])
-    return flows.langevin_flow(problem, cloud, times, seed=seed, tolerance=LANGEVIN_TOLERANCE)
+    moving = times[times <= RELAXATIONS / problem.pull]
+    return flows.langevin_flow(problem, cloud, moving, seed=seed, tolerance=LANGEVIN_TOLERANCE)
 
 
 METHODS: dict[str, Callable[[MDP, Array, int], Run]] = {
@@ -67,7 +69,7 @@ class Comparison:
         rows = [
             (name, *row)
             for name, gaps in self.gaps.items()
-            for row in zip(self.times, gaps, strict=True)
+            for row in zip(self.times, gaps, strict=False)
         ]
         return plain_frame(rows, columns=["method", "time", "gap"])
 
@@ -75,7 +77,7 @@ class Comparison:
         rows = []
         for name, gaps in self.gaps.items():
             left = f"{gaps[-1] / gaps[0]:.1%} of the first gap is" if gaps[0] else "nothing is"
-            rows.append((name, f"{left} left at t = {self.times[-1]:.4g}"))
+            rows.append((name, f"{left} left at t = {self.times[len(gaps) - 1]:.4g}"))
         return as_text(repr(self.mdp), rows)
 
 
@@ -84,8 +86,9 @@ def compare(
 ) -> Comparison:
     """Run the replicator flow, the actor-critic, policy gradient and the Langevin flow to a time.
 
-    All start from the reference policy. The Langevin flow's policies are right to 3e-3 here, and
-    the actor-critic takes at most 1,000 pairs.
+    All start from the reference policy. The Langevin flow's policies are right to 3e-3 here. It
+    stops short of the horizon if it has long come to rest. The actor-critic takes at most 1,000
+    pairs.
     """
     inputs.instance("mdp", mdp, MDP)
     horizon = inputs.positive("horizon", horizon)
@@ -95,9 +98,14 @@ def compare(
     if "actor-critic" in names:
         what = "pairs for the actor-critic (leave it out of methods)"
         inputs.at_most("mdp", what, mdp.rewards.size, MAX_CRITIC_PAIRS)
-    first = min(horizon / 1000, 0.01 / _reward_scale(mdp))
-    times, best = np.append(0, np.geomspace(first, horizon, 100)), solve(mdp)
-    runs = {name: METHODS[name](mdp, times, seed) for name in progress(names, len(names))}
+    best = solve(mdp)
+    first = min(horizon / 1000, 1 / max(100 * _reward_scale(mdp), float(best.gaps(mdp.reference))))
+    times, runs = np.append(0, np.geomspace(first, horizon, 100)), {}
+    for name in progress(names, len(names)):
+        try:
+            runs[name] = METHODS[name](mdp, times, seed)
+        except RuntimeError as error:
+            raise RuntimeError(f"{name}: {error}. Or leave it out of methods") from error
     gaps = {
         name: best.gaps(run.policies) if isinstance(run, flows.LangevinRun) else run.gaps
         for name, run in runs.items()

@@ -10,6 +10,7 @@ import functools
 import hashlib
 import inspect
 import pickle
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -135,7 +136,7 @@ class Fingerprinter:
 
     def _module_parts(self, module: ModuleType) -> list[Any]:
         if _is_installed(module.__name__):
-            return [module.__name__, _version(module.__name__)]
+            return [module.__name__, _version(module.__name__), _registered(module.__name__)]
         members = {name: v for name, v in sorted(vars(module).items()) if not name.startswith("__")}
         return [self._source(module.__name__), members]
 
@@ -170,6 +171,9 @@ class Fingerprinter:
         for constant in code.co_consts:
             if isinstance(constant, CodeType):  # an inner function, lambda or comprehension
                 yield from self._reads(constant, namespace)
+            elif isinstance(constant, str):  # a query in pandas reads a variable as "@name"
+                named = [name for name in re.findall(r"@(\w+)", constant) if name in namespace]
+                yield from (self._of_global(name, namespace[name]) for name in named)
 
     def _follow(self, value: object, next_steps: list[dis.Instruction]) -> object:
         """Go from `helpers` to `helpers.f`, so that the module's other variables do not count."""
@@ -227,7 +231,20 @@ def _version(name: str) -> str:
     return str(getattr(sys.modules.get(name.partition(".")[0]), "__version__", ""))
 
 
-def _installed_name(value: Any) -> list[str]:
+def _registered(name: str) -> list[Any]:
+    """For Gymnasium, return all that `make` can build: it finds a reader's class by its name."""
+    if name.partition(".")[0] != "gymnasium":
+        return []
+    from gymnasium.envs.registration import load_env_creator, registry
+
+    def creator(entry: Any) -> Any:
+        is_own = isinstance(entry, str) and not entry.startswith("gymnasium.")
+        return load_env_creator(entry) if is_own else entry
+
+    return [(vars(spec), creator(spec.entry_point)) for _, spec in sorted(registry.items())]
+
+
+def _installed_name(value: Any) -> list[Any]:
     """Return the name and version of an installed function or class, or else an empty list."""
     module = value.__module__ or ""
     found = sys.modules.get(module)
@@ -235,5 +252,10 @@ def _installed_name(value: Any) -> list[str]:
         found = getattr(found, name, None)
     built_in = isinstance(value, type) and not value.__flags__ & HEAP_TYPE
     if built_in or (found is value and _is_installed(module)):
-        return [module, value.__qualname__, _version(module)]
+        return [
+            module,
+            value.__qualname__,
+            _version(module),
+            _registered(module) * (value.__name__ == "make"),
+        ]
     return []

@@ -12,7 +12,7 @@ MAX_RUNS = 1_000_000
 
 def read_grids(grids: dict[str, Any], seeds: Iterable[int] | None) -> dict[str, list[Any]]:
     """Return each grid as a list, with the seeds last. Too many runs are refused first."""
-    if not grids:
+    if not grids and seeds is None:
         raise ValueError("sweep needs at least one grid, as a keyword argument")
     if taken := set(grids) & {"seed", "error", "low", "median", "high", "runs"}:
         raise ValueError(f"{sorted(taken)} cannot name a grid; seeds go in the argument seeds")

@@ -226,7 +226,7 @@ def sweep(
     if len(runs.errors) == planned:
         raise RuntimeError(f"every run failed, the first with {runs.errors[0]}")
     table, outputs = runs.table()
-    result = Sweep(table, list(grids), outputs, planned, runs.reused)
+    result = Sweep(table, list(grids) or ["seed"], outputs, planned, runs.reused)
     if result.interrupted:
         print(f"The sweep was interrupted after {len(table)} of {planned} runs.", file=sys.stderr)
     return result

@@ -21,8 +21,10 @@ def _frame_class() -> Any:
     import pandas as pd
 
     def as_html(self: Any) -> Any:
-        with pd.option_context("display.html.use_mathjax", False):
-            return pd.DataFrame._repr_html_(self)
+        page = pd.DataFrame._repr_html_(self)
+        return page and page.replace(
+            'class="dataframe', 'class="tex2jax_ignore mathjax_ignore dataframe'
+        )
 
     members = {"_repr_html_": as_html, "_constructor": property(type), "__module__": __name__}
     return type("PlainFrame", (pd.DataFrame,), members)

@@ -80,7 +80,10 @@ class Check:
 
     def _rows(self) -> list[tuple[str, str]]:
         def show(value: float) -> str:
-            return f"{0.0 if abs(value) < np.ravel(self.tolerance)[-1] else value:.3g}"
+            error = np.ravel(self.tolerance)[-1]
+            if not abs(value) < error:
+                return f"{value:.3g}"
+            return f"0, to within {10 ** np.ceil(np.log10(error)):g}" if error > 1e-10 else "0"
 
         at, failed = f"at {self.axis} = {self.times[-1]:g}", len(self.failures)
         verdict = f"no: fails at {failed} of {len(self.times)} points" if failed else "yes"

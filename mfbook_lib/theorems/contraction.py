@@ -14,7 +14,13 @@ from ..measures import best_matching, paired_distance, wasserstein
 from .check import Assumption, Check
 from .regularity import SMOOTH_NEURON, langevin_constants
 
-GRID_ERROR = 1e-5  # of W₂ between densities, as a share of the width of the prior
+GRID_ERROR = 1e-5  # of W₂ between densities, as a share of how far they have moved
+
+
+def grid_error(run: FokkerPlanckRun) -> Array:
+    """Return the error of each density of a run on the line, in W₂."""
+    moved = np.maximum.accumulate([run.initial_density.distance(x) for x in run.densities])
+    return GRID_ERROR * (moved + 1e-3 * run.problem.confinement**-0.5)
 
 
 def _coupled(run: LangevinRun, other: Array | None) -> tuple[float, Array]:
@@ -76,7 +82,7 @@ def exponential_convergence(
         distances = np.array([each.distance(gibbs.density) for each in run.densities])
         terms["spectral gap"] = gibbs.gap
         label, stand_in = "W₂ to ν*", "the flow is exact: a grid stands in for it"
-        tolerance: float | Array = GRID_ERROR * run.problem.confinement**-0.5
+        tolerance: float | Array = grid_error(run)
     else:
         if other is not None:
             other = inputs.cloud("other", other, run.problem.neuron.dimension)

@@ -8,7 +8,7 @@ from scipy.special import exprel
 from .. import inputs
 from ..flows import FokkerPlanckRun, gibbs_measure
 from .check import Assumption, Check
-from .contraction import GRID_ERROR
+from .contraction import grid_error
 from .regularity import SMOOTH_NEURON, langevin_constants
 
 
@@ -62,7 +62,7 @@ def sensitivity(run: FokkerPlanckRun, other: FokkerPlanckRun) -> Check:
             constants.contracts(),
             Assumption("the flows are exact: a grid stands in for them", "not checkable"),
         ),
-        tolerance=GRID_ERROR * kappa**-0.5,
+        tolerance=np.maximum(grid_error(run), grid_error(other)),
     )
 
 
@@ -76,6 +76,7 @@ def value_sensitivity(run: FokkerPlanckRun, other: FokkerPlanckRun) -> Check:
     most_entropy = horizon * problem.neuron.bounds()[0] ** 2 / 2
     direct = abs(problem.temperature - other.problem.temperature) * most_entropy
     warmest = max(problem.temperature, other.problem.temperature)
+    slopes = np.abs(problem.gradient(run.logits)).sum(axis=(1, 2))
     return replace(
         distances,
         name="Corollary 2.14 (our version)",
@@ -85,5 +86,5 @@ def value_sensitivity(run: FokkerPlanckRun, other: FokkerPlanckRun) -> Check:
         terms={"C₁": c1, "with measured W₂": c1 * distances.lhs + direct},
         trivial=horizon * float(np.ptp(problem.mdp.rewards[problem.mdp.exists]))
         + warmest * most_entropy,
-        tolerance=GRID_ERROR * np.abs(problem.gradient(run.logits)).sum(axis=(1, 2)),
+        tolerance=slopes * problem.neuron.bounds()[1] * distances.tolerance,
     )

@@ -7,10 +7,17 @@ import numpy as np
 from .. import inputs
 from ..flows import LangevinProblem
 from ..flows.finite_volumes import FiniteVolumes
+from ..inputs import ROUNDING, Array
 from ..measures import Density
 from .check import Assumption, Check
 
 VISIBLE = 1e-3  # the logarithm of a density is trusted down to this fraction of its peak
+
+
+def _log_error(volumes: FiniteVolumes, masses: Array) -> float:
+    """Return the error that is allowed in log ν: a small share of what G does to it."""
+    tilt = volumes.confining - volumes.potential(volumes.coefficients(masses))
+    return 1e-4 * float(np.clip(np.ptp(tilt), 1e-4, 1)) + ROUNDING * np.abs(tilt).max()
 
 
 def first_order_condition(problem: LangevinProblem, density: Density) -> Check:
@@ -34,7 +41,7 @@ def first_order_condition(problem: LangevinProblem, density: Density) -> Check:
         rhs=np.zeros(seen.sum()),
         terms={},
         assumptions=(Assumption("ν is a local maximiser, or stationary", "not checkable"),),
-        tolerance=1e-4 * problem.diffusion,
+        tolerance=problem.diffusion * _log_error(volumes, masses),
         relation="=",
         axis="θ" if on_line else "cell",
     )
@@ -61,5 +68,5 @@ def gibbs_condition(problem: LangevinProblem, density: Density) -> Check:
         lhs=masses.cumsum(),
         rhs=formula,
         terms={"with G/σ²": halved},
-        tolerance=1e-5,
+        tolerance=_log_error(volumes, masses) / 10,
     )

@@ -74,6 +74,7 @@ def talagrand(densities: Sequence[Density], *, variance: float = 1.0) -> Check:
         rhs=2 * variance * divergences,
         terms={"v": variance, "printed bound": 2 / variance * divergences},
         assumptions=(Assumption("the measures are smooth: a grid stands in", "not checkable"),),
-        tolerance=spacings**2 * (1 + squares / variance),
+        tolerance=spacings**2 * (np.sqrt(squares / variance) + squares / variance)
+        + ROUNDING * variance,
         axis="case",
     )

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import tomllib
 
 import pytest
 
@@ -35,10 +36,8 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-@pytest.fixture(scope="module")
-def python(tmp_path_factory):
-    """Run the Python of a new environment, in a folder that holds nothing else."""
-    folder = tmp_path_factory.mktemp("reader")
+def new_python(folder):
+    """Return a way to run the Python of a new environment, in a folder that holds nothing else."""
     subprocess.run([PYTHON, "-m", "venv", folder / "venv"], check=True)
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
@@ -47,6 +46,11 @@ def python(tmp_path_factory):
         subprocess.run(command, cwd=folder, env=environment | {"MPLBACKEND": "agg"}, check=True)
 
     return python
+
+
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    return new_python(tmp_path_factory.mktemp("reader"))
 
 
 @pytest.fixture
@@ -71,3 +75,17 @@ def test_the_readme_example_and_an_explorer_run(python, request, source):
     python("-m", "pip", "install", "--no-compile", request.getfixturevalue(source))
     python("-c", example[1])
     python("-c", EXPLORER)
+
+
+def test_the_lowest_versions_that_are_allowed_pass_the_librarys_tests(tmp_path):
+    """They have no wheels past Python 3.12. The slowest tests are left out."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    wanted = project["dependencies"] + extras["gymnasium"] + extras["tables"]
+    python, lowest = new_python(tmp_path), [each.replace(">=", "==") for each in wanted]
+    tools = ["pytest", "distributed"]
+    python("-m", "pip", "install", "--no-compile", "--only-binary=:all:", *tools, *lowest)
+    left_out = "test_accuracy or test_properties or test_limits or leaves_out or cluster"
+    options = ["-o", "addopts=--import-mode=importlib", "--noconftest", "-p", "no:cacheprovider"]
+    options += ["-p", "tests.library.conftest", "-k", f"not ({left_out})"]
+    python("-m", "pytest", "-q", *options, ROOT / "tests/library")

@@ -108,3 +108,11 @@ def test_the_environment_is_left_as_it_was():
     for action in np.arange(12) % 4:
         assert read.step(action) == untouched.step(action)
     assert read.actions == untouched.actions
+
+
+def test_a_reward_wrapper_may_look_at_the_state():
+    class Fee(gym.RewardWrapper):
+        def reward(self, reward):
+            return reward - (self.unwrapped.desc.flat[self.unwrapped.s] == b"H")
+
+    assert value(Fee(gym.make("FrozenLake-v1"))) == pytest.approx(WITH_FEE, abs=1e-6)

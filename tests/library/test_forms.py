@@ -162,3 +162,100 @@ def test_every_result_can_cross_to_another_process():
         copy = pickle.loads(pickle.dumps(result))
         assert type(copy) is type(result)
         assert repr(copy) == repr(result) or " at 0x" in repr(result)
+
+
+UP_DOWN = {"run": np.eye(2), "fix": np.eye(2)}, ["up", "down"]
+
+
+@pytest.mark.parametrize(
+    "rewards",
+    [
+        {"down": {"fix": 0, "run": 2}, "up": {"run": 1, "fix": 5}},
+        {"fix": {"down": 0, "up": 5}, "run": {"up": 1, "down": 2}},
+        {("down", "fix"): 0, ("down", "run"): 2, ("up", "run"): 1, ("up", "fix"): 5},
+        {"fix": [5, 0], "run": [1, 2]},
+        [pd.Series({"down": 2, "up": 1}), pd.Series({"up": 5, "down": 0})],
+        [pd.Series({"fix": 5, "run": 1}), pd.Series({"run": 2, "fix": 0})],
+        pd.DataFrame({"down": [0, 2], "up": [5, 1]}, ["fix", "run"]),
+    ],
+)
+def test_rewards_with_labels_in_any_arrangement(rewards):
+    mdp = mf.MDP.from_matrices(UP_DOWN[0], rewards, 0.9, states=UP_DOWN[1])
+    assert mdp.rewards.tolist() == [[1, 5], [2, 0]]
+
+
+def test_matrices_as_dicts_and_rewards_by_action():
+    moves = {"run": {"up": {"up": 0.5, "down": 0.5}, "down": {"down": 1}}}
+    moves["fix"] = {"down": {"up": 1}, "up": {"up": 1}}
+    mdp = mf.MDP.from_matrices(moves, {"fix": -2, "run": 1}, 0.9)
+    assert mdp.transitions.tolist() == [[[0.5, 0.5], [1, 0]], [[0, 1], [1, 0]]]
+    assert mdp.rewards.tolist() == [[1, -2], [1, -2]]
+
+
+@pytest.mark.parametrize(
+    "states", [{"high": 2, "low": 0, "mid": 1}, {2: "high", 0: "low", 1: "mid"}]
+)
+def test_labels_in_a_dict_with_their_numbers(states):
+    mdp = mf.MDP(np.eye(3)[:, None], [1, 2, 3], 0.9, states=states)
+    assert mdp.states == ("low", "mid", "high")
+
+
+GAME = HEADER + "a,go,b,1,1\na,stop,end,1,2\nb,go,end,1,3\nb,stop,end,1,0"
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        {"b": "go", "a": "go"},
+        pd.Series({"b": "go", "a": "go", "end": None}),
+        {"a": {"go": 1}, "b": {"go": 1.0}},
+        ["go", "go", "stop"],
+        np.array([0, 0, 0]),
+    ],
+)
+def test_a_policy_that_names_one_action_in_each_state(policy):
+    game = read(GAME, terminal="end", initial="a")
+    assert mf.evaluate(game, policy).value == pytest.approx(1 + 0.9 * 3)
+
+
+def test_a_policy_comes_back_from_its_frame_when_actions_are_missing():
+    game = read(GAME + "\nb,wait,b,1,0", terminal="end")
+    best = mf.solve(game)
+    rows = mf.to_frame(best)
+    pivot = rows.pivot(index="state", columns="action", values="probability")
+    for form in (rows, pivot, pivot.fillna(0), pivot.T, pivot.idxmax(axis=1)):
+        assert mf.evaluate(game, form).value == pytest.approx(best.value)
+
+
+LOG = pd.DataFrame({"before": list("aabb"), "after": list("abbb")})
+
+
+def counted(rewards, margins):
+    counts = pd.crosstab(LOG.before, LOG.after, margins=margins)
+    return mf.MDP.from_matrices([counts], rewards, 0.9, normalise=True)
+
+
+IN_DOUBT = {
+    "by its column 'done'": lambda: read(HEADER[:-1] + ",done\na,go,a,1,-1,True"),
+    "terminal must be a list": lambda: read(GAME, terminal={"end": 5}),
+    "initial must be a state": lambda: read(GAME, terminal="end", initial=np.array([1, 0, 0])),
+    "leave out the margins": lambda: counted({"a": 1, "b": 0, "All": 0.5}, True),
+    "Pass states": lambda: counted([1, 0], False),
+    "states or actions": lambda: mf.MDP.from_matrices(MOVES, {0: [1, 2], 1: [5, 3]}, 0.9),
+    "read in two ways": lambda: mf.evaluate(mf.MDP(MOVES, [0, 1], 0.9), [1, 0]),
+    "no entry for state 'b'": lambda: mf.evaluate(read(GAME, terminal="end"), {"a": "go"}),
+    "np.vectorize": lambda: mf.MDP.from_quadrature(
+        min, lambda *_: 1, 0.9, states=mf.Rule.interval(0, 1, 3), actions=mf.Rule.interval(0, 1, 3)
+    ),
+}
+
+
+@pytest.mark.parametrize("remedy", IN_DOUBT)
+def test_input_whose_meaning_is_in_doubt_is_refused(remedy):
+    with pytest.raises(ValueError, match=remedy):
+        IN_DOUBT[remedy]()
+
+
+def test_a_done_column_that_agrees_with_the_terminal_states_is_harmless():
+    text = HEADER[:-1] + ",done\na,go,b,1,1,False\nb,go,end,1,3,True"
+    assert mf.solve(read(text, terminal="end", initial="a")).value == pytest.approx(3.7)

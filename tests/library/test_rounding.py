@@ -7,6 +7,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 import mfbook_lib as mf
@@ -177,3 +179,70 @@ def test_rounding_in_a_policy_is_no_reward():
 def test_a_tiny_gap_keeps_its_digits():
     gaps = mf.replicator_flow(bandit([1e6 + 1, 1e6]), [10, 100, 500]).gaps
     assert_allclose(gaps, 10 * expit(-np.array([10, 100, 500])), rtol=1e-9)
+
+
+@pytest.mark.parametrize(("p", "outlier"), [(20, 0), (2, 1e8), (4, 1e6), (1, 1e14)])
+@pytest.mark.parametrize("weights", [None, np.full(60, 1 / 60)])
+def test_transport_is_exact_when_the_costs_span_many_decades(p, outlier, weights):
+    x, moves = np.random.default_rng(0).normal(size=(2, 60, 2))
+    y = x + (moves if outlier else moves / 10)
+    x[0] = y[0] = outlier
+    cost = cdist(x, y) ** p
+    truth = cost[linear_sum_assignment(cost)].mean() ** (1 / p)
+    assert mf.wasserstein(x, y, p=p, x_weights=weights) == pytest.approx(truth, rel=1e-6)
+
+
+def test_rounding_in_the_weights_moves_no_mass():
+    points = np.array([0, 1e3, 1e9])
+    assert mf.wasserstein(points.repeat(100), points) == 0
+    weights = {"x_weights": [0.1, 0.2, 0.7], "y_weights": [0.3, 0.7]}
+    assert mf.wasserstein([0, 0, 1e9], [0, 1e9], **weights) == 0
+    assert mf.wasserstein([0], [1e-4], p=100) == pytest.approx(1e-4)
+
+
+def two_arms(rewards, discount, noise, temperature=0):
+    neuron = mf.TanhNeuron([[[1], [1]]], [[2, -2]])
+    options = {"temperature": temperature, "noise": noise, "confinement": 1}
+    return mf.LangevinProblem(bandit(rewards, discount), neuron, **options)
+
+
+@pytest.mark.parametrize(("discount", "noise"), [(0.999999, 1), (0.999, 0.01), (0.9, 1e-4)])
+def test_where_the_reward_outweighs_the_noise_the_gibbs_policy_is_the_soft_optimum(discount, noise):
+    found = mf.gibbs_measure(two_arms([1, 0], discount, noise, temperature=1))
+    assert found.policy[0, 0] == pytest.approx(expit(1), abs=1e-6)
+
+
+def test_policy_gradient_with_entropy_and_a_discount_near_1():
+    mdp = mf.examples.chain(0.999999)
+    run = mf.policy_gradient_flow(mdp, [1e6], temperature=0.1)
+    assert_allclose(run.policies[0], mf.solve(mdp, temperature=0.1).policy, atol=1e-6)
+
+
+@pytest.mark.parametrize("rewards", [[1e-6, 0], [1, 0], [1, -1e12]])
+@pytest.mark.parametrize("check", [mf.theorems.first_order_condition, mf.theorems.gibbs_condition])
+def test_stationarity_tells_the_gibbs_measure_from_the_prior_at_any_scale(check, rewards):
+    problem = two_arms(rewards, 0.9, 1)
+    assert check(problem, mf.gibbs_measure(problem).density).holds
+    assert not check(problem, problem.prior()).holds
+
+
+@pytest.mark.parametrize("noise", [1, 0.01])
+def test_the_gain_in_the_objective_is_right_at_the_earliest_times(noise):
+    problem = two_arms([1, 0], 0.9, noise)
+    run = mf.fokker_planck_flow(problem, problem.prior(), np.geomspace(1e-9, 1, 20))
+    assert mf.theorems.objective_increases(run).holds
+
+
+def test_small_distances_are_not_lost_in_a_checks_tolerance():
+    problem = two_arms([1e-5, 0], 0.9, 3)
+    run = mf.fokker_planck_flow(problem, problem.prior(), [0.1])
+    near = mf.Density.gaussian(problem.grid(), 0.01, 1)
+    for check in (mf.theorems.exponential_convergence(run), mf.theorems.talagrand([near])):
+        assert check.holds and not check.against(check.lhs / 2).holds
+
+
+def test_compare_takes_a_discount_near_1_and_a_huge_penalty():
+    penalised = CHAIN.with_rewards(CHAIN.rewards - [[1e12, 0], [0, 0], [0, 0]])
+    for mdp in (mf.examples.chain(0.999999), penalised):
+        for gaps in mf.compare(mdp, 10).gaps.values():
+            assert gaps[-1] < 0.02 * gaps[0]

@@ -14,8 +14,10 @@ import threading
 import time
 from pathlib import Path
 
+import gymnasium as gym
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client
 from matplotlib.figure import Figure
@@ -494,3 +496,29 @@ def test_the_bar_appears_during_the_first_run(monkeypatch, screen, static, shown
 def test_a_quick_sweep_prints_nothing(capfd):
     noisy_sweep()
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_sweep_over_seeds_alone():
+    assert mf.sweep(lambda seed: 2 * seed, seeds=range(3)).bands()["median"].tolist() == [0, 2, 4]
+
+
+@pytest.mark.parametrize("make", ["gym.make", "make"])
+def test_the_cache_sees_an_environment_that_is_registered_anew(tmp_path, monkeypatch, make):
+    source = f"lambda g: mf.solve(mf.MDP.from_gymnasium({make}('Mine-v0'), g)).value"
+    experiment = eval(source, {"mf": mf, "gym": gym, "make": gym.make})
+
+    def sweep(is_slippery):
+        entry, kwargs = gym.spec("FrozenLake-v1").entry_point, {"is_slippery": is_slippery}
+        spec = gym.envs.registration.EnvSpec("Mine-v0", entry, kwargs=kwargs)
+        monkeypatch.setitem(gym.registry, "Mine-v0", spec)
+        return mf.sweep(experiment, g=[0.9], cache=tmp_path)
+
+    assert [sweep(slips).reused for slips in (False, True, True)] == [0, 0, 1]
+
+
+def test_the_cache_sees_a_variable_in_a_pandas_query(tmp_path):
+    namespace = {"frame": pd.DataFrame({"a": [1, 2, 3]}), "least": 1}
+    experiment = eval("lambda x: len(frame.query('a > @least'))", namespace)
+    mf.sweep(experiment, x=[1], cache=tmp_path)
+    namespace["least"] = 2
+    assert mf.sweep(experiment, x=[1], cache=tmp_path).bands()["median"].tolist() == [1]
