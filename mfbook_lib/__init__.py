@@ -1,7 +1,7 @@
 """The library behind mfbook: mean-field reinforcement learning on finite MDPs.
 
-A layer imports only from those before it: `inputs`, `rates`, `mdp`, `measures`, `networks`,
-`integrate`, `flows`, `theorems`, `studies`, `examples`, `plots`.
+A layer imports only from those before it: `inputs`, `labels`, `rates`, `mdp`, `measures`,
+`networks`, `integrate`, `flows`, `theorems`, `studies`, `examples`, `plots`.
 
 "Zhang et al." is the 2021 paper on actor-critic, and "Leahy et al." the 2022 paper on policy
 gradient. Equation numbers with a dot are Zhang et al.'s.

@@ -91,7 +91,11 @@ def probabilities(
     if (wrong := sums == 0 if normalise else np.abs(sums - 1) > SUM_TOLERANCE).any():
         index, where = first(wrong)
         total, remedy = sums[index].item(), ""
-        if normalise is False and total > 0:
+        if normalise is False and 0 < total < 0.9:
+            remedy = (
+                ". Is an outcome missing, or misspelt? To rescale the rest, pass normalise=True"
+            )
+        elif normalise is False and total > 0:
             remedy = ". If these are counts, or are rounded or cut short, pass normalise=True"
         raise ValueError(f"{where} sums to {total:.8g}, not 1{remedy}")
     if np.abs(sums - 1).max() > ROUNDING:

@@ -131,15 +131,15 @@ def _run(
     size = max(np.abs(mdp.rewards).max(), (1 - mdp.discount) * np.abs(critic.q(mdp)).max())
     size = max(size, 1e-10 * system.gain)  # Q is rounded at a fraction of αB_β
     start = np.zeros(critic.particles.size + mdp.rewards.size)
-    restarts: list[list[float]] = []  # the times that each level of accuracy has found
+    restarts: dict[int, list[float]] = {0: []}  # the times that each level of accuracy has found
 
     def solver(level: int) -> Steps:
         method = stepping(system, size, level)
-        restarts.append([])
+        restarts[level] = []
         if restart_at is None:
             return method(0.0, start)
         restart = Restart(system, critic.scale, restart_at)
-        return with_events(method, start, restart, restarts[-1], times[-1])
+        return with_events(method, start, restart, restarts[level], times[-1])
 
     def policy(state: Array) -> Array:
         return actor.policy(system.split(state)[1])
@@ -158,7 +158,7 @@ def _run(
         weighting=weighting,
         actor_moves=actor_moves,
         critic=critic.moved_to(system.particles(solution.state)),
-        restart_times=np.array([t for t in restarts[-1] if t < times[-1]]),
+        restart_times=np.array([t for t in restarts[max(restarts)] if t < times[-1]]),
         particles=particles if keep_particles else None,
         steps=solution.steps,
     )

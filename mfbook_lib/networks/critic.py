@@ -10,8 +10,8 @@ from ..frozen import Frozen
 from ..inputs import Array
 from ..mdp import MDP
 
-# The width times the pairs and parameters of a neuron. The stiff solver holds about 60 arrays of
-# that size at once, which is 2 GB.
+# The width times the pairs and parameters of a neuron. The stiff solver holds about 40 arrays of
+# that size at once. docs/limits.md has the memory that was measured.
 MAX_NUMBERS = 4_000_000
 
 

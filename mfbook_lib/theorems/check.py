@@ -83,7 +83,7 @@ class Check:
             error = np.ravel(self.tolerance)[-1]
             if not abs(value) < error:
                 return f"{value:.3g}"
-            return f"0, to within {10 ** np.ceil(np.log10(error)):g}" if error > 1e-10 else "0"
+            return f"0, to within {10 ** np.ceil(np.log10(error)):g}" if error > 1e-8 else "0"
 
         at, failed = f"at {self.axis} = {self.times[-1]:g}", len(self.failures)
         verdict = f"no: fails at {failed} of {len(self.times)} points" if failed else "yes"

@@ -213,3 +213,8 @@ def test_the_choice_of_output_times_changes_no_output(flow, seed):
     assert_allclose(some.policies, all_of_them.policies[few], rtol=0, atol=allowed)
     if hasattr(some, "mean_gaps"):
         assert_allclose(some.mean_gaps, all_of_them.mean_gaps[few], rtol=1e-5)
+
+
+@pytest.mark.parametrize("flow", FLOWS)
+def test_time_0_may_be_the_only_output(flow):
+    assert_allclose(FLOWS[flow]([0]).policies[0], FLOWS[flow]([0, 1]).policies[0], atol=1e-9)
