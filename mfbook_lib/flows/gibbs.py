@@ -16,7 +16,7 @@ from .spectrum import least_gap, spectral_gap
 
 NUDGES = 8  # tries at leaving an unstable measure
 ACCURACY = 1e-4  # of the policy
-GAP_ACCURACY = 0.01  # as a share of the gap
+GAP_CORRECTION = 0.03  # if the Δ² term of the gap is below this share, the rest is below 1%
 DEPTH = 25  # where Ψ is this far above its least value, there is no mass to speak of
 WIDENINGS = 12  # each by a half or more
 
@@ -64,20 +64,24 @@ def _fixed_point(volumes: FiniteVolumes, coefficients: Array) -> Array:
     def newton_step(c: Array) -> Array:
         return np.linalg.lstsq(jacobian(0, c), residual(0, c), rcond=1e-15)[0]
 
-    def settled(c: Array) -> bool:
-        """Where T is steep, rounding keeps the residual large, and only Newton's step is small."""
-        left, allowed = np.abs(residual(0, c)).max(), 1e-7 * unit + 1e-12 * np.abs(c).max()
-        return bool(left <= allowed or np.abs(newton_step(c)).max() <= allowed / 100)
+    def settled(c: Array, before: Array) -> bool:
+        allowed = 1e-7 * unit + 1e-12 * np.abs(c).max()
+        if np.abs(residual(0, c)).max() <= allowed:
+            return True
+        # Where T is steep, rounding keeps the residual large, and only Newton's step is small.
+        has_stopped = np.abs(c - before).max() <= allowed
+        return bool(has_stopped and np.abs(newton_step(c)).max() <= allowed / 100)
 
     unit = volumes.problem.diffusion  # the change in c that changes the density by a factor e
     method = scipy_method(LSODA, residual, end=1e6, jac=jacobian, rtol=1e-6, atol=1e-9 * unit)
-    if not settled(coefficients):
+    if not settled(coefficients, coefficients):
         for t, path in method(0.0, coefficients):
-            if settled(coefficients := path(t)):
+            before, coefficients = coefficients, path(t)
+            if settled(coefficients, before):
                 break
     for _ in range(3):
         coefficients = coefficients - newton_step(coefficients)
-    if not settled(coefficients):
+    if not settled(coefficients, coefficients):
         raise RuntimeError("the search for a Gibbs measure did not converge; try more noise")
     return volumes.settled(coefficients)
 
@@ -139,9 +143,13 @@ def _resolve(volumes: FiniteVolumes, masses: Array) -> tuple[FiniteVolumes, Arra
         coarse = _on_cells(volumes, masses, max(4, volumes.grid.cells // 2 - 1))
         gap = spectral_gap(volumes, masses)
         # The policy's error falls faster than any power of Δ, and the gap's like Δ².
-        if np.abs(_policy(volumes, masses) - _policy(*coarse)).max() <= ACCURACY:
-            allowed = 3 * GAP_ACCURACY * abs(gap) + 10 * least_gap(volumes)
-            if abs(gap - spectral_gap(*coarse)) <= allowed and volumes.grid.cells >= 16:
+        change = np.abs(_policy(volumes, masses) - _policy(*coarse)).max()
+        if change <= ACCURACY and volumes.grid.cells >= 16:
+            ratio = volumes.grid.cells / coarse[0].grid.cells
+            error = (spectral_gap(*coarse) - gap) / (ratio**2 - 1)
+            if abs(error) <= GAP_CORRECTION * abs(gap):
+                return volumes, masses, gap - error
+            if abs(error) <= 3 * least_gap(volumes):
                 return volumes, masses, gap
         if volumes.grid.cells == most:
             raise RuntimeError(

@@ -74,9 +74,13 @@ def _margin(mdp: MDP, policy: Array, found: Refined, resolve: Resolvent) -> Arra
     """
     own = np.vecdot(policy, found.rounding)  # a worst case, about eight times the usual error
     sizes = own / 8 + 4 * np.abs(np.vecdot(policy, found.advantages))
+    direct = (found.rounding + own[:, None]) / 4
+    at_most = direct + 10 * sizes.max() / (1 - mdp.discount)  # if nothing at all cancels
+    if (np.abs(found.advantages) > at_most)[mdp.exists & (policy == 0)].all():
+        return at_most
     errors = sizes * inputs.generator(0).standard_normal((PROBES, len(own)))
     later = mdp.discount * expect_next(mdp, np.array([resolve(each, False) for each in errors]))
-    return (found.rounding + own[:, None]) / 4 + np.abs(advantage(policy, later)).max(axis=0)
+    return direct + np.abs(advantage(policy, later)).max(axis=0)
 
 
 def _policy_iteration(mdp: MDP) -> tuple[Array, Array]:

@@ -47,9 +47,9 @@ def test_two_deep_wells_are_stable(slope, size, noise):
 
 def test_a_coarse_grid_is_refused_with_one_that_will_do():
     problem = mf.examples.slope(0.3)
-    with pytest.raises(ValueError, match=r"8 cells are too few.* take 128"):
+    with pytest.raises(ValueError, match=r"8 cells are too few.* take 64"):
         mf.gibbs_measure(problem, grid=mf.Grid(4, 8))
-    found = mf.gibbs_measure(problem, grid=mf.Grid(4, 128))
+    found = mf.gibbs_measure(problem, grid=mf.Grid(4, 64))
     assert_allclose(found.policy, mf.gibbs_measure(problem).policy, atol=1e-6)
 
 
