@@ -27,11 +27,12 @@ refresh: $(READY)
 
 lint: $(READY)
 	$(BIN)/ruff check .
+	$(BIN)/python -m booktools lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
 lab: $(READY)
-	IPYTHONDIR="$(CURDIR)/.ipython" $(BIN)/jupyter lab book
+	IPYTHONDIR="$(CURDIR)/.ipython" $(BIN)/jupyter lab --notebook-dir=book book/00-welcome.ipynb
 
 # The peers get an environment of their own, so that they never change the book's.
 bench:

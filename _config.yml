@@ -12,10 +12,6 @@ execute:
 parse:
   myst_enable_extensions: [colon_fence, dollarmath]
 
-launch_buttons: # booktools.extension finds the repository, or hides the buttons
-  notebook_interface: jupyterlab
-  binderhub_url: https://mybinder.org
-
 latex:
   latex_engine: xelatex
   use_jupyterbook_latex: false # booktools.pdf.layout arranges the book
@@ -31,8 +27,10 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints: none
     autodoc_preserve_defaults: true
-    add_module_names: false
+    add_module_names: true
     toc_object_entries: false
+    copybutton_prompt_text: '>>> |\.\.\. '
+    copybutton_prompt_is_regexp: true
     default_role: literal
     bibtex_default_style: plain
     bibtex_reference_style: round_author_year

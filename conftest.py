@@ -1,15 +1,26 @@
 """Sets up nbval, and keeps the outputs of its run so that the site's build need not repeat it."""
 
 import os
+import re
 from functools import partial
 from pathlib import Path
 
 import pytest
+from nbformat.v4 import new_code_cell
 from nbval.plugin import IPyNbCell, IPyNbFile
 
-from booktools import contents, runs, twins
+from booktools import contents, runs
+from booktools.notebooks import exercises, twins
 
 RUN = pytest.StashKey[tuple[Path, runs.Outputs]]()
+REFUSES_NONSENSE = """
+try:
+    {}(lambda *arguments, **options: 12345)
+except Exception:
+    pass
+else:
+    raise AssertionError("the check accepts a wrong answer")
+"""
 
 
 def pytest_addoption(parser):
@@ -26,10 +37,28 @@ def pytest_collectstart(collector):
         collector.skip_compare += twins.UNSTORED
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """After a twin's own cells, run its solutions, and give each exercise a wrong answer."""
+    report = yield
+    if isinstance(collector, IPyNbFile) and report.passed:
+        code = "\n".join(cell.source for cell in contents.code_cells(collector.nb))
+        checks = re.findall(r"^def (check_\w+)\(answer\)", code, re.MULTILINE)
+        extra = {
+            f"Solution cell {n}": c for n, c in enumerate(exercises.solution_code(collector.nb))
+        }
+        extra |= {name: new_code_cell(REFUSES_NONSENSE.format(name)) for name in checks}
+        for name, cell in extra.items():
+            options = {"cell_num": len(report.result), "options": report.result[0].options}
+            report.result.append(IPyNbCell.from_parent(collector, name=name, cell=cell, **options))
+    return report
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     if isinstance(item, IPyNbCell) and item.cell_num == 0:
-        item.parent.stash[RUN] = runs.record_path(item.path, item.parent.nb), []
+        chapter = item.path.stem.partition("-")[2]
+        item.parent.stash[RUN] = runs.record_path(chapter, twins.program(item.parent.nb)), []
 
 
 @pytest.hookimpl(wrapper=True)
@@ -41,9 +70,11 @@ def pytest_runtest_call(item):
     yield  # raises if the test fails
     if isinstance(item, IPyNbCell) and RUN in item.parent.stash:
         record, outputs = item.parent.stash[RUN]
-        outputs.append(item.test_outputs)
-        if len(outputs) == len(contents.code_cells(item.parent.nb)):
-            runs.save(record, outputs)
+        program = twins.program(item.parent.nb)
+        if any(item.cell is cell for cell in program):
+            outputs.append(item.test_outputs)
+            if len(outputs) == len(program):
+                runs.save(record, outputs)
 
 
 def pytest_sessionfinish(session):

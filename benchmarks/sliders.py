@@ -33,4 +33,4 @@ for twin in sorted((Path(__file__).parents[1] / "book").glob("*.ipynb")):
         start = time.process_time()
         explorer.frame(**dict(zip(explorer.grids, position, strict=True)))
         seconds.append(time.process_time() - start)
-    print(f"{twin.stem:18} median {median(seconds):.2f} s, worst {max(seconds):.2f} s")
+    print(f"{twin.stem:21} median {median(seconds):.2f} s, worst {max(seconds):.2f} s")

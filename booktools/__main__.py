@@ -1,4 +1,4 @@
-"""The commands behind `make book`, `make pdf`, `make site` and `make refresh`."""
+"""The commands behind `make book`, `make pdf`, `make site`, `make refresh` and `make lint`."""
 
 import argparse
 import shutil
@@ -6,9 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 from nbclient.exceptions import CellExecutionError
+from nbformat import NotebookNode
 
-from booktools import contents, twins
+from booktools import contents
+from booktools.notebooks import numbering, twins
+from booktools.notebooks.markdown import Converter
 from booktools.pdf import PDF, typeset
 
 
@@ -29,15 +33,36 @@ def pdf() -> int:
     return _jupyter_book("latex") or _report(typeset.typeset())
 
 
-def refresh(chapters: list[Path]) -> int:
-    problems = []
-    for chapter in chapters:
+def refresh(pages: list[Path]) -> int:
+    problems, convert = [], Converter(numbering.targets())
+    for page in pages:
         try:
-            twins.refresh(chapter)
-            problems += twins.problems(chapter)
+            twins.refresh(page, convert)
+            problems += twins.problems(page, convert)
         except CellExecutionError as error:
-            problems.append(f"{chapter.name}: {error}")
+            problems.append(f"{page.name}: {error}")
     return _report(problems)
+
+
+def lint() -> int:
+    """Run ruff on each chapter with its solutions, which are not code in its twin.
+
+    Each solution is also tried with the text alone, as it is when a reader copies it.
+    """
+
+    def ruff(chapter: Path, cells: list[NotebookNode], *options: str) -> int:
+        name = str(chapter.with_suffix(".ipynb"))
+        command = [sys.executable, "-m", "ruff", "check", "-q", "--stdin-filename", name, *options]
+        notebook = nbformat.writes(nbformat.v4.new_notebook(cells=cells))
+        return subprocess.run(command, input=notebook.encode(), cwd=contents.ROOT).returncode
+
+    statuses = []
+    for chapter in contents.chapters():
+        source = contents.read(chapter)
+        text, solutions = contents.text_and_solutions(source)
+        statuses.append(ruff(chapter, contents.program(source)))
+        statuses += [ruff(chapter, text + code, "--select=F821") for code in solutions if code]
+    return max(statuses)
 
 
 def _jupyter_book(builder: str) -> int:
@@ -61,6 +86,7 @@ def main() -> int:
     builder = commands.add_parser("build", help="build the site")
     builder.add_argument("--with-pdf", action="store_true", help="put the PDF in it, with a link")
     commands.add_parser("pdf", help="build the PDF")
+    commands.add_parser("lint", help="run ruff on the chapters, with their solutions")
     refresher = commands.add_parser("refresh", help="regenerate the chapters' notebooks")
     refresher.add_argument("chapters", nargs="*", type=Path, help="default: all in _toc.yml")
     arguments = parser.parse_args()
@@ -68,10 +94,12 @@ def main() -> int:
         return build(arguments.with_pdf)
     if arguments.command == "pdf":
         return pdf()
+    if arguments.command == "lint":
+        return lint()
     for path in arguments.chapters:
-        if not (path.is_file() and contents.is_notebook(path)):
-            parser.error(f"{path} is not a MyST Markdown file with a kernelspec")
-    return refresh([path.resolve() for path in arguments.chapters] or contents.chapters())
+        if path.resolve() not in contents.pages():
+            parser.error(f"{path} is not a page in _toc.yml")
+    return refresh([path.resolve() for path in arguments.chapters] or contents.pages())
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import tomllib
 from pathlib import Path
 
 GITHUB_REMOTE = re.compile(
@@ -16,7 +17,15 @@ def github_url(folder: Path) -> str | None:
     if not name:
         remote = GITHUB_REMOTE.fullmatch(_git(folder, "remote", "get-url", "origin"))
         name = remote[1] if remote else None
-    return f"https://github.com/{name}" if name else None
+    return f"https://github.com/{name}" if name else declared_url(folder)
+
+
+def declared_url(folder: Path) -> str | None:
+    """Return the address in pyproject.toml. Committed files use this one, as every fork has it."""
+    if not (folder / "pyproject.toml").exists():
+        return None
+    project = tomllib.loads((folder / "pyproject.toml").read_text("utf-8"))["project"]
+    return project.get("urls", {}).get("Repository")
 
 
 def branch(folder: Path) -> str:

@@ -12,7 +12,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
-from booktools.contents import ROOT, code_cells
+from booktools.contents import ROOT
 
 Outputs = list[list[NotebookNode]]  # for each code cell
 
@@ -26,11 +26,11 @@ CELL_TIMEOUT = 600  # seconds
 PEAK_MEMORY = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
 
 
-def record_path(chapter: Path, notebook: NotebookNode) -> Path:
+def record_path(name: str, cells: list[NotebookNode]) -> Path:
     """Name the record of a run. Ask before the run, so that an edit during it is not missed."""
     files = [*ROOT.glob("mfbook_lib/**/*"), *ROOT.glob("book/**/*"), *ROOT.glob(".ipython/*/*.py")]
     inputs = {
-        "code": [cell.source.strip() for cell in code_cells(notebook)],
+        "code": [cell.source.strip() for cell in cells],
         "files": {
             str(file.relative_to(ROOT)): hashlib.sha256(file.read_bytes()).hexdigest()
             for file in files
@@ -42,7 +42,7 @@ def record_path(chapter: Path, notebook: NotebookNode) -> Path:
         "python": sys.version,
     }
     digest = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
-    return STORE / chapter.stem / f"{digest}.json"
+    return STORE / name / f"{digest}.json"
 
 
 def save(record: Path, outputs: Outputs) -> None:
@@ -55,19 +55,19 @@ def save(record: Path, outputs: Outputs) -> None:
     draft.replace(record)
 
 
-def current_outputs(chapter: Path, notebook: NotebookNode) -> Outputs:
-    """Return the outputs of a chapter, and run it unless its record is current."""
-    record = record_path(chapter, notebook)
+def current_outputs(chapter: Path, cells: list[NotebookNode]) -> Outputs:
+    """Return the outputs of a chapter's cells, and run them unless their record is current."""
+    record = record_path(chapter.stem, cells)
     if record.exists():
         print(f"{chapter.name}: code and library unchanged, outputs reused", flush=True)
         return nbformat.from_dict(json.loads(record.read_text(encoding="utf-8")))
-    outputs = _run(chapter, notebook)
+    outputs = _run(chapter, cells)
     save(record, outputs)
     return outputs
 
 
-def _run(chapter: Path, notebook: NotebookNode) -> Outputs:
-    sources = [cell.source for cell in code_cells(notebook)] + [PEAK_MEMORY]
+def _run(chapter: Path, cells: list[NotebookNode]) -> Outputs:
+    sources = [cell.source for cell in cells] + [PEAK_MEMORY]
     scratch = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(s) for s in sources])
     client = NotebookClient(
         scratch,

@@ -23,7 +23,8 @@ def _slope(name: str, x: Array, y: ArrayLike) -> float:
 def fitted_slope(x: ArrayLike, y: ArrayLike) -> float:
     """Return the p for which y ≈ c·xᵖ: the slope on logarithmic axes.
 
-    >>> round(fitted_slope([1, 4, 16], [8, 4, 2]), 6)
+    >>> import mfbook_lib as mf
+    >>> round(mf.fitted_slope([1, 4, 16], [8, 4, 2]), 6)
     -0.5
     """
     return _slope("x", _logarithm("x", x, "points"), labels.like("y", y, x, "rows of x"))
@@ -32,7 +33,9 @@ def fitted_slope(x: ArrayLike, y: ArrayLike) -> float:
 def fitted_rate(times: ArrayLike, y: ArrayLike) -> float:
     """Return the β for which y ≈ c·exp(−βt).
 
-    >>> round(fitted_rate([0, 1, 2], np.exp([0, -3, -6])), 6)
+    >>> import numpy as np
+    >>> import mfbook_lib as mf
+    >>> round(mf.fitted_rate([0, 1, 2], np.exp([0, -3, -6])), 6)
     3.0
     """
     y = labels.like("y", y, times, "rows of times")

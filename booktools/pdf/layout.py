@@ -21,6 +21,8 @@ BOXES = {
     "proof": "mfstatement",  # sphinx-proof's class for theorems and their like
     "exercise": "mfexercise",
     "mf-proof": "mfproof",
+    "mf-in-words": "mfwords",
+    "mf-in-the-paper": "mfpaper",
     "solution": "mfsolution",
 }
 
@@ -85,6 +87,8 @@ class Paper(SphinxPostTransform):
                 anchor += rf"\label{{exercise:{box['label']}}}"
             else:
                 heading.insert(0, nodes.Text(f"{box['realtype'].title()} {number}"))
+        elif environment == "mfpaper":
+            anchor = "".join(rf"\mfanchor{{}}{{{page}:{name}}}" for name in box["ids"])
         opening = _tex(rf"\begin{{{environment}}}{{{anchor}")
         block = [nodes.inline("", "", opening, *heading, _tex("}"))]
         for child in body:

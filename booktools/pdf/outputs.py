@@ -17,7 +17,8 @@ def as_latex(html: str, folder: Path) -> str | None:
     if frame := output.select_one("table.dataframe"):
         head, body = frame.select("thead, tbody")
         columns = "r" * len(body.select("tr:first-child > *"))
-        return rf"\mfframe{{{columns}}}{{{_rows(head)}}}{{{_rows(body)}}}"
+        title = "".join(rf"\par\noindent {_text(each)}\nopagebreak" for each in frame("caption"))
+        return rf"{title}\mfframe{{{columns}}}{{{_rows(head)}}}{{{_rows(body)}}}"
     return None
 
 

@@ -38,8 +38,9 @@ def replicator_flow(
     time units up to t = 1, and then whenever t has grown by 1%. Name the time of anything briefer
     in `jumps`, and the solver stops there to look.
 
-    >>> mdp = MDP([[[1.0], [1.0]]], [[1.0, 0.0]], 0.9)
-    >>> replicator_flow(mdp, [0, 1, 10]).policies[:, 0, 0].round(4)
+    >>> import mfbook_lib as mf
+    >>> mdp = mf.MDP([[[1.0], [1.0]]], [[1.0, 0.0]], 0.9)
+    >>> mf.replicator_flow(mdp, [0, 1, 10]).policies[:, 0, 0].round(4)
     array([0.5   , 0.7311, 1.    ])
     """
     times = inputs.output_times(times)

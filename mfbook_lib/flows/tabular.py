@@ -38,7 +38,8 @@ def policy_gradient_flow(
 
     With a `step`, take gradient steps of that size instead; time t is iteration ⌊t/step⌋.
 
-    >>> run = policy_gradient_flow(MDP([[[1.0], [1.0]]], [[1.0, 0.0]], 0.0), [1000])
+    >>> import mfbook_lib as mf
+    >>> run = mf.policy_gradient_flow(mf.MDP([[[1.0], [1.0]]], [[1.0, 0.0]], 0.0), [1000])
     >>> (run.times * run.gaps).round(2)
     array([0.5])
     """

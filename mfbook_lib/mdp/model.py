@@ -54,7 +54,8 @@ class MDP(Frozen):
     A law that misses 1 by rounding, up to 1e-5, is divided by its sum. One that is further off is
     refused, unless `normalise` is true. The transitions may have at most 50 million entries.
 
-    >>> MDP([[[1.0], [1.0]]], [[1.0, 0.0]], 0.9)
+    >>> import mfbook_lib as mf
+    >>> mf.MDP([[[1.0], [1.0]]], [[1.0, 0.0]], 0.9)
     MDP(states=1, actions=2, discount=0.9)
     """
 
@@ -137,8 +138,9 @@ class MDP(Frozen):
         Use this also when there are as many actions as states. `MDP` itself would then accept
         the same array, and read it as [s, a, s'].
 
+        >>> import mfbook_lib as mf
         >>> stay, swap = [[1, 0], [0, 1]], [[0, 1], [1, 0]]
-        >>> MDP.from_matrices({"stay": stay, "swap": swap}, [0, 1], 0.9).transitions[0, 1]
+        >>> mf.MDP.from_matrices({"stay": stay, "swap": swap}, [0, 1], 0.9).transitions[0, 1]
         array([0., 1.])
         """
         return cls(

@@ -15,7 +15,7 @@ MAX_IMPROVEMENTS = 10_000
 PROBES = 4  # random errors, so that one which happens to cancel does no harm
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Optimum(Values):
     """An optimal policy at a `temperature`, with its values.
 
@@ -109,7 +109,8 @@ def solve(mdp: MDP, *, temperature: float = 0.0) -> Optimum:
     tied if they differ by no more than the rounding of their own values. At τ > 0 the policy is
     π* ∝ μ exp(Q*/τ): Theorem 2.1 of Leahy et al.
 
-    >>> solve(MDP([[[1.0], [1.0], [1.0]]], [[1.0, 0.0, 1.0]], 0.9)).policy
+    >>> import mfbook_lib as mf
+    >>> mf.solve(mf.MDP([[[1.0], [1.0], [1.0]]], [[1.0, 0.0, 1.0]], 0.9)).policy
     array([[0.5, 0. , 0.5]])
     """
     inputs.instance("mdp", mdp, MDP)

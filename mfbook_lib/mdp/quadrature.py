@@ -24,10 +24,11 @@ def _node_count(count: int) -> int:
 class Rule(Frozen):
     """Nodes and positive weights, for which Σᵢ weights[i]·g(nodes[i]) approximates ∫g.
 
-    >>> rule = Rule.interval(0, 1, 2)
+    >>> import mfbook_lib as mf
+    >>> rule = mf.Rule.interval(0, 1, 2)
     >>> round(float(rule.weights @ rule.nodes**3), 12)
     0.25
-    >>> (rule * Rule.circle(3)).nodes.shape
+    >>> (rule * mf.Rule.circle(3)).nodes.shape
     (6, 2)
     """
 

@@ -11,17 +11,19 @@ from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
 from .. import inputs
+from ..display import grid_as_html, grid_as_text
 from ..inputs import ROUNDING, Array
 from .arrays import start_law
 from .labelled import is_table
 from .linear import Resolvent, expect_change, expect_next, law_of_next, resolvent
 from .model import MDP
+from .summary import value_rows
 
 MAX_REFINEMENTS = 12  # each gains the digits that 1/(1 − γ) leaves of sixteen
 TINY = np.finfo(float).tiny / ROUNDING  # below this, floats lose digits
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Values:
     """A policy[s, a] with its values v[s] and q[s, a], and J = 𝒟₀·v as `value`.
 
@@ -33,6 +35,18 @@ class Values:
     v: Array
     q: Array
     value: float
+
+    def _table(self) -> tuple[str, list[list[str]]]:
+        title = f"J = {self.value:.6g} on {self.mdp}"
+        return title, value_rows(self.mdp, self.policy, self.v, self.q)
+
+    def __repr__(self) -> str:
+        if self.policy.ndim > 2:
+            return f"Values of {len(self.policy)} policies on {self.mdp}"
+        return grid_as_text(*self._table())
+
+    def _repr_html_(self) -> str | None:
+        return grid_as_html(*self._table()) if self.policy.ndim == 2 else None
 
 
 def advantage(policy: Array, q: Array) -> Array:
@@ -105,8 +119,9 @@ def evaluate(mdp: MDP, policy: ArrayLike, *, temperature: float = 0.0) -> Values
     At temperature τ each step also pays −τ log(π/μ), as in Leahy et al. Q leaves out that
     term for its own first step: Q = r + γPV.
 
-    >>> mdp = MDP([[[1.0], [1.0]]], [[1.0, 0.0]], 0.9)
-    >>> round(evaluate(mdp, [[0.5, 0.5]]).value, 6)
+    >>> import mfbook_lib as mf
+    >>> mdp = mf.MDP([[[1.0], [1.0]]], [[1.0, 0.0]], 0.9)
+    >>> round(mf.evaluate(mdp, [[0.5, 0.5]]).value, 6)
     5.0
     """
     inputs.instance("mdp", mdp, MDP)

@@ -130,7 +130,8 @@ def wasserstein(
     and with `normalise` they may be counts. Labelled columns and weights are matched by label.
     Off the line, the product of the two sizes may be at most 8192².
 
-    >>> round(wasserstein([2, 0], [0, 3]) ** 2, 6)
+    >>> import mfbook_lib as mf
+    >>> round(mf.wasserstein([2, 0], [0, 3]) ** 2, 6)
     0.5
     """
     xs, ys = _two_clouds(x, y)
@@ -180,7 +181,8 @@ def paired_distance(x: Array, y: Array) -> float:
 def geodesic(x: ArrayLike, y: ArrayLike, fraction: float) -> Array:
     """Return the cloud at `fraction` of the way from x to y, two clouds of equal size, in W₂.
 
-    >>> geodesic([0, 2], [5, 1], 0.5).ravel()
+    >>> import mfbook_lib as mf
+    >>> mf.geodesic([0, 2], [5, 1], 0.5).ravel()
     array([0.5, 3.5])
     """
     xs, ys = _two_clouds(x, y)

@@ -22,7 +22,8 @@ class Grid:
 
     The dimension is 1 or 2, and there are at most 256² cells in all.
 
-    >>> Grid(4.0, 16).axis[:3]
+    >>> import mfbook_lib as mf
+    >>> mf.Grid(4.0, 16).axis[:3]
     array([-3.75, -3.25, -2.75])
     """
 

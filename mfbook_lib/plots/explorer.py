@@ -1,20 +1,17 @@
 """A figure with sliders: live widgets under a kernel, and every frame for the static site."""
 
 import base64
-import html
 import inspect
 import itertools
 import math
 import os
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
-import ipywidgets as widgets
-
 from ..display import STATIC_VARIABLE
 from .frames import Frame, Painter
+from .live import PLAYED, LiveExplorer
 
 MAX_FRAMES = 150
 # With STATIC_VARIABLE set, an explorer displays as these two MIME types.
@@ -33,100 +30,87 @@ class Explorer:
         if count > MAX_FRAMES:
             sizes = " × ".join(f"{len(grid)} of {name}" for name, grid in self.grids.items())
             raise ValueError(f"too many frames: {sizes} make {count}; the limit is {MAX_FRAMES}")
-        self._labels = {name: _labels(grid) for name, grid in self.grids.items()}
-        self._start = _start(draw, self.grids)
+        self.labels = {name: _labels(grid) for name, grid in self.grids.items()}
+        self.start = _start(draw, self.grids)
         self._paint = Painter(draw)
         self._frames: dict[tuple[int, ...], Frame] = {}
 
     def frame(self, **params: Any) -> Frame:
         """Draw a frame anew, as a live slider does. Parameters left out keep their first value."""
-        return self._paint(self._params(self._start) | params)
-
-    @cached_property
-    def widget(self) -> widgets.VBox:
-        """The live sliders, picture and caption."""
-        sliders = [
-            widgets.SelectionSlider(
-                options=[(label, index) for index, label in enumerate(labels)],
-                value=start,
-                description=name.replace("_", " "),
-                continuous_update=False,
-                style={"description_width": "9em"},
-                layout={"width": "36em", "max_width": "95%"},
-            )
-            for (name, labels), start in zip(self._labels.items(), self._start, strict=True)
-        ]
-        first = self._frame_at(self._start)
-        picture = widgets.Image(value=first.webp, format="webp", width=first.width)
-        caption = widgets.HTML(html.escape(first.caption))
-
-        def redraw(_change: object) -> None:
-            try:
-                frame = self._frame_at(tuple(slider.value for slider in sliders))
-            except Exception as error:
-                # Jupyter sends a callback's traceback to a log that the reader does not see.
-                caption.value = html.escape(f"This frame failed: {error!r}")
-                raise
-            picture.value, caption.value = frame.webp, html.escape(frame.caption)
-
-        for slider in sliders:
-            slider.observe(redraw, "value")
-        return widgets.VBox([*sliders, picture, caption]).add_class("mf-explorer")
+        return self._paint(self._params(self.start) | params)
 
     def __repr__(self) -> str:
-        return f"Explorer at {self._describe(self._start)}"
+        return f"Explorer at {self.describe(self.start)}"
 
-    def _repr_mimebundle_(self, **_options: Any) -> dict[str, Any]:
-        bundle = self._static() if os.environ.get(STATIC_VARIABLE) else self._live()
-        return bundle | {"text/plain": repr(self)}
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
 
-    def _live(self) -> dict[str, Any]:
-        return dict(self.widget._repr_mimebundle_())
+        if os.environ.get(STATIC_VARIABLE):
+            display(self.static() | {"text/plain": repr(self)}, raw=True)
+        else:
+            LiveExplorer(self).show()
 
-    def _static(self) -> dict[str, Any]:
-        """Every frame, with the last slider varying fastest."""
+    def static(self) -> dict[str, Any]:
+        """Return every frame, with the last slider varying fastest."""
         positions = list(itertools.product(*(range(len(grid)) for grid in self.grids.values())))
-        frames = map(self._frame_at, positions)
+        frames = map(self.frame_at, positions)
         return {
             FRAMES_MIME: {
                 "sliders": [
-                    {"name": name.replace("_", " "), "labels": labels, "start": start}
-                    for (name, labels), start in zip(self._labels.items(), self._start, strict=True)
+                    {
+                        "name": name.replace("_", " "),
+                        "labels": labels,
+                        "start": start,
+                        "plays": name in PLAYED,
+                    }
+                    for (name, labels), start in zip(self.labels.items(), self.start, strict=True)
                 ],
-                "first": positions.index(self._start),
+                "first": positions.index(self.start),
                 "frames": [
                     frame._asdict() | {"webp": base64.b64encode(frame.webp).decode()}
                     for frame in frames
                 ],
             },
-            CAPTIONS_MIME: "\n".join(map(self._describe, positions)),
+            CAPTIONS_MIME: "\n".join(map(self.describe, positions)),
         }
 
     def _params(self, position: tuple[int, ...]) -> dict[str, Any]:
         return {name: self.grids[name][i] for name, i in zip(self.grids, position, strict=True)}
 
-    def _frame_at(self, position: tuple[int, ...]) -> Frame:
+    def frame_at(self, position: tuple[int, ...]) -> Frame:
+        """Return the frame at an index into each grid."""
         if position not in self._frames:
-            self._frames[position] = self._paint(self._params(position))
+            try:
+                self._frames[position] = self._paint(self._params(position))
+            except Exception as error:
+                error.add_note(f"This happened in the frame at {self.settings(position)}.")
+                raise
         return self._frames[position]
 
-    def _describe(self, position: tuple[int, ...]) -> str:
-        pairs = zip(self._labels.items(), position, strict=True)
-        settings = ", ".join(f"{name} = {labels[i]}" for (name, labels), i in pairs)
-        return f"{settings}: {self._frame_at(position).caption}"
+    def settings(self, position: tuple[int, ...]) -> str:
+        """Return the sliders' values, as "rate = 2, scale = log"."""
+        pairs = zip(self.labels.items(), position, strict=True)
+        return ", ".join(f"{name} = {labels[i]}" for (name, labels), i in pairs)
+
+    def describe(self, position: tuple[int, ...]) -> str:
+        """Return the sliders' values, and the frame's caption."""
+        return f"{self.settings(position)}: {self.frame_at(position).caption}"
 
 
 def explore(draw: Callable[..., str], /, **grids: Iterable[Any]) -> Explorer:
     """Return a figure with one slider for each grid of numbers or strings.
 
     `draw(fig, **params)` draws on a fresh Matplotlib figure and returns a plain-text caption.
+    It may also draw with `plt.plot`, `mf.plot` or pandas' `.plot`, as long as it makes one figure.
+    A slider that is named `time` or `t` gets a button that plays it.
     A slider starts at `draw`'s default for its parameter, or else at its grid's first value.
     A frame is drawn once, so `draw` should depend only on its arguments.
 
+    >>> import mfbook_lib as mf
     >>> def draw(fig, rate=2):
     ...     fig.subplots().plot([0, 1], [1, 1 / rate])
     ...     return f"The line ends at {1 / rate:.2f}."
-    >>> explore(draw, rate=[1, 2, 4])
+    >>> mf.explore(draw, rate=[1, 2, 4])
     Explorer at rate = 2: The line ends at 0.50.
     """
     return Explorer(draw, grids)

@@ -1,27 +1,32 @@
 """Turn a drawing function into pictures, one for each choice of its parameters."""
 
 import io
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 from PIL import Image
 
-from mfbook_lib.plots.style import STYLE
+from .style import STYLE
 
 PIXEL_RATIO = 2  # image pixels to a pixel of the page
 
 
 class Frame(NamedTuple):
-    """A picture, the size at which a page shows it, and its caption."""
+    """A picture, the size at which a page shows it, its caption, and the `_cuts` in it."""
 
     webp: bytes
     width: int
     height: int
     caption: str
+    cuts: list[float]
 
 
 class Painter:
@@ -33,18 +38,63 @@ class Painter:
         self._canvas = FigureCanvasAgg()
 
     def __call__(self, params: dict[str, Any]) -> Frame:
-        with mpl.rc_context(STYLE):
-            figure = Figure(dpi=PIXEL_RATIO * STYLE["figure.dpi"])
-            self._canvas.figure = figure
-            figure.set_canvas(self._canvas)
-            caption = self._draw(figure, **params)
+        with _own_figures() as new_figures, mpl.rc_context(STYLE | {"interactive": False}):
+            given = plt.figure()
+            caption = self._draw(given, **params)
             if not isinstance(caption, str) or not caption.strip():
                 raise ValueError(f"draw must return a caption, but returned {caption!r}")
+            drawn = [each for each in new_figures() if each.axes] or [given]
+            if len(drawn) > 1:
+                raise ValueError(
+                    f"draw made {len(drawn)} figures, and an explorer shows one. Make axes with "
+                    "fig.subplots, and hand them on, as in mf.plot(run, ax) or frame.plot(ax=ax)"
+                )
+            figure = self._canvas.figure = drawn[0]
+            figure.set_canvas(self._canvas)
+            figure.set_dpi(PIXEL_RATIO * STYLE["figure.dpi"])
             _drop_dense_ticks(figure)
             self._canvas.draw()
-        size = self._canvas.get_width_height(physical=True)
-        picture = Image.frombytes("RGBA", size, bytes(self._canvas.buffer_rgba())).convert("RGB")
-        return Frame(_encode(picture), size[0] // PIXEL_RATIO, size[1] // PIXEL_RATIO, caption)
+            picture = Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")
+            cuts = _cuts(figure, picture)
+        width, height = (length // PIXEL_RATIO for length in picture.size)
+        return Frame(_encode(picture), width, height, caption, cuts)
+
+
+@contextmanager
+def _own_figures() -> Iterator[Callable[[], list[Figure]]]:
+    """Let code use pyplot, and leave no trace. What this yields lists the figures that it made."""
+    earlier, show = set(plt.get_fignums()), plt.show
+    current = plt.gcf() if earlier else None
+    plt.close(plt.figure())  # the first figure turns a notebook's display on, which must outlast us
+    plt.show = lambda *arguments, **options: None  # it would display the figure, and close it
+    try:
+        yield lambda: [plt.figure(n) for n in plt.get_fignums() if n not in earlier]
+    finally:
+        plt.show = show
+        for number in set(plt.get_fignums()) - earlier:
+            plt.close(number)
+        if current is not None and plt.fignum_exists(current.number):
+            plt.figure(current)
+
+
+def _cuts(figure: Figure, picture: Image.Image) -> list[float]:
+    """Return where the picture can be cut between its panels, as shares of its width."""
+    panels = sorted(figure.axes, key=lambda axes: axes.bbox.x0)
+    cuts = []
+    for left, right in itertools.pairwise(panels):
+        start, end = round(left.bbox.x1), round(right.bbox.x0)
+        if right.get_ylabel():
+            end = min(end, round(right.yaxis.label.get_window_extent().x0))
+        if end <= start or right.get_label() == "<colorbar>":
+            continue
+        is_blank = (np.asarray(picture.crop((start, 0, end, picture.height))) == 255).all(
+            axis=(0, 2)
+        )
+        runs = np.flatnonzero(np.diff(is_blank, prepend=False, append=False)).reshape(-1, 2)
+        if len(runs):  # the widest blank stripe is the gutter, and the others lie between labels
+            gutter = runs[np.diff(runs).argmax()]
+            cuts.append(round(float(start + gutter.mean()) / picture.width, 4))
+    return cuts
 
 
 def _drop_dense_ticks(figure: Figure) -> None:

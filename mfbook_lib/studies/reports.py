@@ -69,8 +69,8 @@ def report(
     `gap` is the mean gap wanted, by default a hundredth of the first policy's. The other arguments
     set up the Langevin flow, and `neuron` is by default `TanhNeuron.default(mdp)`.
 
-    >>> from mfbook_lib import examples
-    >>> round(report(examples.bandit(), gap=0.1).horizon, 2)
+    >>> import mfbook_lib as mf
+    >>> round(mf.report(mf.examples.bandit(), gap=0.1).horizon, 2)
     69.31
     """
     run = replicator_flow(mdp, [0])

@@ -204,7 +204,8 @@ def sweep(
     installed package that keeps its version. After those, delete the folder, which is always
     safe. It holds pickles, so use only a folder that you trust.
 
-    >>> sweep(lambda n: 3 / n, n=[1, 2, 4]).slopes()
+    >>> import mfbook_lib as mf
+    >>> mf.sweep(lambda n: 3 / n, n=[1, 2, 4]).slopes()
        slope
     0   -1.0
     """

@@ -47,8 +47,8 @@ def to_frame(
     The columns are state, action and probability. Values add q and v, and runs add time. A
     terminal state has one row, whose action is blank.
 
-    >>> from mfbook_lib import examples, solve
-    >>> to_frame(solve(examples.bandit()))
+    >>> import mfbook_lib as mf
+    >>> mf.to_frame(mf.solve(mf.examples.bandit()))
        state  action  probability     q     v
     0      0       0          1.0  10.0  10.0
     1      0       1          0.0   9.0  10.0

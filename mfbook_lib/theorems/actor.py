@@ -43,8 +43,8 @@ def actor_convergence(run: ActorRun, *, optimal: ArrayLike | None = None) -> Che
     default spreads over ties. Among the terms, "printed bound" is the paper's (4.1), and
     "identity" is (ζ − KL_T)/((1 − γ)T), which equals the mean gap when the critic is exact.
 
-    >>> from mfbook_lib import examples, replicator_flow
-    >>> check = actor_convergence(replicator_flow(examples.bandit(), [10]))
+    >>> import mfbook_lib as mf
+    >>> check = mf.theorems.actor_convergence(mf.replicator_flow(mf.examples.bandit(), [10]))
     >>> check.holds, check.against(check.terms["printed bound"]).holds
     (True, False)
     """

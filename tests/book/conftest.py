@@ -24,6 +24,13 @@ SAMPLE_FILES = {
 }
 COPIED = "_config.yml pyproject.toml conftest.py booktools mfbook_lib tests/book/nbval.cfg"
 BROWSERS = ("chromium", "google-chrome", "chromium-browser")
+# Once the maths is set, the page's scripts need a few frames to see the new layout.
+SETTLE = """async () => {
+    await window.MathJax?.startup?.promise;
+    await document.fonts.ready;
+    for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
+}"""
+UNFOLD = """() => document.querySelectorAll("article details").forEach(fold => fold.open = true)"""
 
 
 @dataclass
@@ -103,17 +110,32 @@ def complaints():
 
 
 @pytest.fixture
-def tab(browser, complaints):
+def device():
+    """The options of `tab`. A test of a phone overrides this."""
+    return {"viewport": {"width": 1280, "height": 900}}
+
+
+@pytest.fixture
+def tab(browser, complaints, device):
     def refuse(route):
         complaints.append(f"outside request: {route.request.url}")
         route.abort()
 
-    tab = browser.new_page(viewport={"width": 1280, "height": 900})
+    tab = browser.new_page(**device)
     tab.route(lambda url: urlsplit(url).hostname not in ("127.0.0.1", None), refuse)
     tab.on("pageerror", lambda error: complaints.append(f"exception: {error}"))
     tab.on("console", lambda m: m.type == "error" and complaints.append(f"{m.text} {m.location}"))
     yield tab
     tab.close()
+
+
+@pytest.fixture
+def unfold(tab):
+    def unfold():
+        tab.evaluate(UNFOLD)
+        tab.evaluate(SETTLE)
+
+    return unfold
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -131,7 +153,7 @@ def visit(tab):
         servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), handler))
         Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         tab.goto(f"http://127.0.0.1:{server.server_port}/html/{name}")
-        tab.evaluate("async () => { await window.MathJax?.startup?.promise }")
+        tab.evaluate(SETTLE)
         return tab
 
     yield visit

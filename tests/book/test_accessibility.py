@@ -5,12 +5,11 @@ import pytest
 from booktools import contents
 
 AXE = contents.ROOT / "_build/axe/node_modules/axe-core/axe.min.js"
-# With everything unfolded. Two frames later, scrolling.js has seen the new layout.
+# With everything unfolded. A few frames later, scrolling.js has seen the new layout.
 SERIOUS_FAULTS = """async () => {
     document.querySelectorAll("article details").forEach(details => details.open = true);
-    document.querySelectorAll(".toggle-hidden .toggle-button").forEach(button => button.click());
     await Promise.allSettled(document.getAnimations().map(animation => animation.finished));
-    for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+    for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
     const { violations } = await axe.run(
         { include: "article", exclude: "mjx-container > *" }, { resultTypes: ["violations"] });
     return violations.filter(rule => ["serious", "critical"].includes(rule.impact))

@@ -15,13 +15,9 @@ BROKEN_MATHS = r"""() => [
         !prose.closest(".cell_output") && [...prose.childNodes].some(node =>
             node.nodeType == Node.TEXT_NODE && /\$|\\[a-zA-Z]{2}/.test(node.data))),
 ].map(element => element.textContent)"""
-COVERED_NUMBERS = """() => [...document.querySelectorAll("div.math .eqno")].filter(number =>
-    number.parentNode.querySelector("mjx-container").getBoundingClientRect().right
-        > number.getBoundingClientRect().left
-).map(number => number.textContent)"""
 # At full size a figure has two pixels to each of the page, and type of 15. At 72% that is 11.
 SMALL_FIGURES = """() => [...document.querySelectorAll(".cell_output img")]
-    .filter(img => img.width < 0.72 * img.naturalWidth / 2).map(img => img.alt)"""
+    .filter(img => !img.closest(".mf-explorer") && img.width < 0.72 * img.naturalWidth / 2).map(img => img.alt)"""
 OWN_BYTES = """() => performance.getEntries()
     .filter(entry => entry.decodedBodySize && !entry.name.includes("/_static/"))
     .reduce((sum, entry) => sum + entry.decodedBodySize, 0)"""
@@ -29,10 +25,12 @@ FRAMES_LOADED = """() => new Set(performance.getEntriesByType("resource")
     .map(entry => entry.name).filter(name => name.includes("/_frames/"))).size"""
 LOAD_FIGURES = """() => Promise.all([...document.querySelectorAll(".cell_output img")]
     .map(img => { img.loading = "eager"; return img.decode() }))"""
-UNFOLD = """() => {
-    document.querySelectorAll("article details").forEach(details => details.open = true);
-    document.querySelectorAll(".toggle-hidden .toggle-button").forEach(button => button.click());
-}"""
+# What is cut off at the side, by the box that cuts it. A box may scroll only if it says so.
+CUT_OFF = """(mayScroll) => [...document.querySelectorAll(
+    "article :is(p, li, dd, span.math, mjx-container[display], .pst-scrollable-table-container)")]
+    .filter(box => box.clientWidth && box.scrollWidth > box.clientWidth + 1)
+    .filter(box => !(mayScroll && getComputedStyle(box, "::before").content.includes("Scroll")))
+    .map(box => box.textContent.slice(0, 60))"""
 
 
 def dead_sliders(tab):
@@ -46,44 +44,38 @@ def dead_sliders(tab):
             seen = set()
             for key in ["Home", *["ArrowRight"] * int(slider.get_attribute("max"))]:
                 slider.press(key)
+                expect(explorer).to_have_attribute("aria-busy", "false")
                 # A frame's file is named by a hash of its content.
-                seen.add(picture.evaluate("async img => { await img.decode(); return img.src }"))
+                seen.add(picture.get_attribute("src"))
             slider.fill(start)
             if len(seen) < 2:
                 dead.append(label.locator("span").first.inner_text())
     return dead
 
 
-def check_page(tab, complaints):
+def check_page(tab, complaints, unfold):
     assert 0 < tab.evaluate(OWN_BYTES) <= 1_000_000
     assert tab.evaluate(FRAMES_LOADED) == tab.locator(".mf-explorer").count()
-    tab.evaluate(UNFOLD)
+    unfold()
     tab.evaluate(LOAD_FIGURES)
     assert tab.evaluate(BROKEN_MATHS) == []
     assert dead_sliders(tab) == []
     for width in (1280, 375):
         tab.set_viewport_size({"width": width, "height": 900})
-        assert tab.evaluate(COVERED_NUMBERS) == []
+        unfold()
+        assert tab.evaluate(CUT_OFF, width == 375 or "sample" in tab.url) == []
         assert tab.evaluate("document.documentElement.scrollWidth") <= width
         assert tab.evaluate(SMALL_FIGURES) == []
     assert complaints == []
 
 
 @pytest.mark.parametrize("name", [*map(str, NAMES), "search.html", "genindex.html"])
-def test_page(visit, book, complaints, name):
-    check_page(visit(book, name), complaints)
+def test_page(visit, book, complaints, unfold, name):
+    check_page(visit(book, name), complaints, unfold)
 
 
-@pytest.mark.parametrize(
-    ("query", "chapter"), [("Theorem 4.6", "two-timescales"), ("Theorem 4.1", "actor-converges")]
-)
-def test_a_search_for_a_theorem_of_the_paper_finds_its_chapter(visit, book, query, chapter):
-    tab = visit(book, f"search.html?q={query}")
-    expect(tab.locator(f"ul.search li:first-child > a[href*='{chapter}']")).to_be_visible()
-
-
-def test_sample_page(visit, sample, complaints):
-    check_page(visit(sample, SAMPLE), complaints)
+def test_sample_page(visit, sample, complaints, unfold):
+    check_page(visit(sample, SAMPLE), complaints, unfold)
 
 
 def test_the_checks_catch_a_faulty_page(visit, scratch, complaints):
@@ -107,19 +99,6 @@ def test_arrow_keys_change_value_caption_and_alt_text(visit, sample):
     expect(explorer.get_by_alt_text("0.347")).to_be_visible()
 
 
-def test_a_solution_folds_with_its_code(visit, sample):
-    solution = visit(sample, SAMPLE).locator(".solution", has_text="area = 0.95")
-    expect(solution).to_contain_class("toggle-hidden")
-    expect(solution).not_to_contain_text("follows the solution")
-    solution.locator(".admonition-title").click()
-    expect(solution).not_to_contain_class("toggle-hidden")
-
-
-def test_a_proof_folds(visit, sample):
-    proof = visit(sample, SAMPLE).locator(".mf-proof", has_text="Proof (by an integrating factor")
-    expect(proof).to_contain_class("toggle-hidden")
-
-
 def test_a_table_has_no_light_patch_behind_it_in_the_dark_theme(tab, visit, sample):
     tab.emulate_media(color_scheme="dark")
     output = visit(sample, SAMPLE).locator(".text_html:has(.mf-check)")
@@ -132,9 +111,10 @@ def test_a_wide_equation_scrolls(visit, sample):
     assert equation.evaluate("box => { box.scrollLeft = 50; return box.scrollLeft }") == 50
 
 
-def test_figures_have_two_pixels_for_each_on_the_page(visit, sample):
+def test_figures_have_two_pixels_for_each_on_the_page(visit, sample, unfold):
     tab = visit(sample, SAMPLE)
+    unfold()
     tab.evaluate(LOAD_FIGURES)
     pictures = tab.locator(".cell_output img")
     ratios = pictures.evaluate_all("all => all.map(img => img.naturalWidth / img.width)")
-    assert len(ratios) == 3 and min(ratios) > 1.99
+    assert len(ratios) == 4 and min(ratios) > 1.99

@@ -1,17 +1,21 @@
 """`explore`, with a kernel and without."""
 
-import base64
 import io
 import itertools
+from types import SimpleNamespace
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
 
-from booktools.sliders import explorer_html
-from mfbook_lib.plots.explorer import CAPTIONS_MIME, FRAMES_MIME, STATIC_VARIABLE, explore
+import mfbook_lib as mf
+from booktools.site.sliders import explorer_html
+from mfbook_lib.plots.explorer import CAPTIONS_MIME, FRAMES_MIME, explore
+from mfbook_lib.plots.live import LiveExplorer
 
 
 def line(fig, slope=2, line_style="-"):
@@ -30,20 +34,27 @@ def explorer():
 
 
 @pytest.fixture
-def display(monkeypatch):
-    def display(explorer, *, static):
-        monkeypatch.setenv(STATIC_VARIABLE, "1" if static else "")
-        return explorer._repr_mimebundle_()
+def live(monkeypatch):
+    """Show an explorer as a kernel would. Return its sliders, and the output that they update."""
+    output = {}
 
-    return display
+    def display(shown, **options):
+        if options:
+            output.update(shown)
+        return SimpleNamespace(update=lambda new, raw: (output.clear(), output.update(new)))
+
+    def live(explorer):
+        (view := LiveExplorer(explorer)).show()
+        return *view.sliders.values(), output
+
+    monkeypatch.setattr("IPython.display.display", display)
+    return live
 
 
-def test_both_modes_give_the_same_text_at_the_defaults(explorer, display):
-    live, static = display(explorer, static=False), display(explorer, static=True)
+def test_both_modes_give_the_same_text_at_the_defaults(explorer, live):
     text = "Explorer at slope = 2, line_style = -: <2> -"
-    assert live["text/plain"] == static["text/plain"] == text
-    assert "application/vnd.jupyter.widget-view+json" in live.keys() - static.keys()
-    assert len(static[CAPTIONS_MIME].splitlines()) == 6
+    assert live(explorer)[-1]["text/plain"] == repr(explorer) == text
+    assert len(explorer.static()[CAPTIONS_MIME].splitlines()) == 6
 
 
 def test_a_slider_with_no_default_starts_at_its_first_value():
@@ -54,32 +65,73 @@ def test_a_default_is_found_up_to_rounding():
     assert "x = 0.3:" in repr(explore(lambda fig, x=0.3: "A caption.", x=np.arange(5) * 0.1))
 
 
-def test_live_mode_draws_only_what_is_shown_and_only_once(display):
+def test_live_mode_draws_only_what_is_shown_and_only_once(live):
     drawn = []
-    explorer = explore(lambda fig, x: drawn.append(x) or "A caption.", x=range(100))
-    display(explorer, static=False)
+    slider, _ = live(explore(lambda fig, x: drawn.append(x) or "A caption.", x=range(100)))
     for index in (7, 0, 7):
-        explorer.widget.children[0].index = index
+        slider.index = index
     assert drawn == [0, 7]
 
 
-def test_live_and_static_frames_agree_whatever_the_order_of_drawing(explorer, display):
-    other = explore(line, **explorer.grids)
-    frames = display(other, static=True)[FRAMES_MIME]["frames"]
-    slope, style, picture, caption = explorer.widget.children
+def test_live_and_static_frames_agree_whatever_the_order_of_drawing(explorer, live):
+    frames = explore(line, **explorer.grids).static()[FRAMES_MIME]["frames"]
+    slope, style, output = live(explorer)
     for i, j in itertools.product([2, 0, 1], [1, 0]):
         slope.index, style.index = i, j
-        assert bytes(picture.value) == base64.b64decode(frames[2 * i + j]["webp"])
+        assert frames[2 * i + j]["webp"] in output["text/html"]
     assert len({frame["webp"] for frame in frames}) == 6
-    assert caption.value == "&lt;2&gt; :"
+    assert "&lt;2&gt; :" in output["text/html"]
     assert (style.description, style.continuous_update) == ("line style", False)
 
 
-def test_a_failing_frame_is_reported_under_the_picture():
-    slider, _, caption = explore(lambda fig, x: f"{1 / x}", x=[1, 0]).widget.children
-    with pytest.raises(ZeroDivisionError):
-        slider.index = 1
-    assert "ZeroDivisionError" in caption.value
+def test_a_failing_frame_gives_its_error_its_line_and_the_sliders_values(live):
+    explorer = explore(lambda fig, x, y: f"{y / x}", x=[1, 0], y=[3, 4])
+    x, _, output = live(explorer)
+    x.index = 1
+    for part in ("ZeroDivisionError", "x = 0, y = 3", "y / x"):
+        assert part in output["text/plain"]
+    x.index = 0
+    assert "3.0" in output["text/html"]
+    with pytest.raises(ZeroDivisionError, match="x = 0, y = 3"):
+        explorer.static()
+
+
+@pytest.mark.parametrize(
+    "plot",
+    [
+        lambda x: plt.plot([0, x], color="red"),
+        lambda x: (plt.subplots()[1].plot([0, x], color="red"), plt.show()),
+        lambda x: pd.DataFrame({"y": [0, x]}).plot(color="red"),
+        lambda x: (
+            mf.plot(mf.replicator_flow(mf.examples.chain(), [0, x])).lines[0].set_color("red")
+        ),
+    ],
+)
+def test_draw_may_use_pyplot_and_leaves_the_readers_figures_alone(plot):
+    own, before = plt.figure(), plt.get_fignums()
+    frame = explore(lambda fig, x: plot(x) is None or "A caption.", x=[1, 2]).frame()
+    pixels = np.asarray(Image.open(io.BytesIO(frame.webp)).convert("RGB"), dtype=int)
+    assert (np.abs(pixels - [255, 0, 0]).max(axis=2) < 30).sum() > 1000
+    assert plt.get_fignums() == before and plt.gcf() is own and not own.axes
+    plt.close(own)
+
+
+def test_two_figures_in_one_frame_are_refused():
+    with pytest.raises(ValueError, match="made 2 figures"):
+        explore(lambda fig, x: f"{fig.subplots()} {plt.subplots()}", x=[1, 2]).frame()
+
+
+def test_a_picture_is_cut_between_its_panels_and_not_at_a_colour_bar():
+    def draw(fig, x):
+        left, right = fig.subplots(1, 2)
+        fig.colorbar(left.imshow([[0, x]], aspect="auto"), label="value")
+        right.set(ylabel="height", ylim=(0, 3))
+        draw.edges = lambda: (fig.axes[2].get_tightbbox().x1, right.get_tightbbox().x0)
+        return "A caption."
+
+    frame = explore(draw, x=[1, 2]).frame()
+    (cut,), (low, high) = frame.cuts, draw.edges()
+    assert low - 2 <= cut * frame.width <= high + 2
 
 
 def test_a_frame_has_the_size_that_draw_sets_on_white_and_leaves_the_style_alone(explorer):
@@ -102,9 +154,9 @@ def test_a_pale_tint_survives_beside_few_colours_or_many(colours):
     assert picture.getpixel((0, 0)) == pytest.approx((0xF4, 0xF8, 0xFC), abs=2)
 
 
-def test_captions_and_labels_stay_text_on_the_site(display, tmp_path):
+def test_captions_and_labels_stay_text_on_the_site(tmp_path):
     text = '"><i>&amp;'
-    data = display(explore(lambda fig, x: x, x=[text, "b"]), static=True)[FRAMES_MIME]
+    data = explore(lambda fig, x: x, x=[text, "b"]).static()[FRAMES_MIME]
     markup = BeautifulSoup(explorer_html(data, tmp_path, "."), "html.parser")
     assert markup.p.text == markup.img["alt"] == markup.find(class_="mf-value").text == text
     assert markup.i is None

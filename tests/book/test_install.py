@@ -6,12 +6,13 @@ import shutil
 import subprocess
 import tomllib
 
+import nbformat
 import pytest
 
-from booktools.contents import ROOT
+from booktools.contents import ROOT, code_cells
 
 PYTHON = os.environ.get("INSTALL_PYTHON")
-EXPLORER = """
+IS_ALONE = """
 import importlib.util
 import sys
 
@@ -19,16 +20,22 @@ import mfbook_lib as mf
 
 assert mf.__file__.startswith(sys.prefix)
 assert not any(map(importlib.util.find_spec, ["pandas", "gymnasium", "booktools"]))
+"""
+EXPLORER = """
+import mfbook_lib as mf
 
-def draw(fig, end=1):
-    run = mf.replicator_flow(mf.examples.chain(), times=[end / 2, end])
+def draw(fig, time=1):
+    run = mf.replicator_flow(mf.examples.chain(), times=[time / 2, time])
     mf.plot(mf.theorems.actor_convergence(run), fig.subplots())
-    return f"Until {end}."
+    return f"Until {time}."
 
-slider, picture, caption = mf.explore(draw, end=[1, 5]).widget.children
-before = bytes(picture.value)
-slider.value = 1
-assert caption.value == "Until 5." and bytes(picture.value) != before
+from mfbook_lib.plots.live import LiveExplorer
+
+explorer = mf.explore(draw, time=[1, 5])
+view = LiveExplorer(explorer)
+view.show()
+view.sliders["time"].index = 1
+assert explorer.frame(time=5).webp != explorer.frame().webp
 """
 
 pytestmark = pytest.mark.skipif(
@@ -40,10 +47,11 @@ def new_python(folder):
     """Return a way to run the Python of a new environment, in a folder that holds nothing else."""
     subprocess.run([PYTHON, "-m", "venv", folder / "venv"], check=True)
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment["MPLBACKEND"] = "agg"
 
-    def python(*arguments):
+    def python(*arguments, typed=""):
         command = [folder / "venv/bin/python", *arguments]
-        subprocess.run(command, cwd=folder, env=environment | {"MPLBACKEND": "agg"}, check=True)
+        subprocess.run(command, cwd=folder, env=environment, input=typed.encode(), check=True)
 
     return python
 
@@ -74,7 +82,13 @@ def test_the_readme_example_and_an_explorer_run(python, request, source):
     python("-m", "pip", "uninstall", "--yes", "mfbook-lib")
     python("-m", "pip", "install", "--no-compile", request.getfixturevalue(source))
     python("-c", example[1])
-    python("-c", EXPLORER)
+    python("-c", IS_ALONE + EXPLORER)
+
+
+def test_a_downloaded_chapter_installs_the_library_and_runs(tmp_path, git_url):
+    (path,) = ROOT.glob("book/*-your-mdp.ipynb")
+    code = "\n".join(cell.source for cell in code_cells(nbformat.read(path, 4)))
+    new_python(tmp_path)("-c", code, typed=git_url.removeprefix("git+"))
 
 
 def test_the_lowest_versions_that_are_allowed_pass_the_librarys_tests(tmp_path):
@@ -89,3 +103,4 @@ def test_the_lowest_versions_that_are_allowed_pass_the_librarys_tests(tmp_path):
     options = ["-o", "addopts=--import-mode=importlib", "--noconftest", "-p", "no:cacheprovider"]
     options += ["-p", "tests.library.conftest", "-k", f"not ({left_out})"]
     python("-m", "pytest", "-q", *options, ROOT / "tests/library")
+    python("-c", f"import sys; sys.path.append({str(ROOT)!r})\n{EXPLORER}")

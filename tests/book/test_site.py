@@ -2,6 +2,7 @@
 
 import subprocess
 from urllib.parse import unquote, urlsplit
+from zipfile import ZipFile
 
 import pytest
 from bs4 import BeautifulSoup
@@ -63,19 +64,35 @@ def test_a_warning_fails_the_build(scratch):
     assert "eq-absent" in scratch.python("booktools", "build", succeeds=False)
 
 
-def test_launch_button_opens_the_twin(sample):
-    link = "https://mybinder.org/v2/gh/owner/name/HEAD?urlpath=lab/tree/book/sample.ipynb"
-    assert link in sample.read(PAGE)
+def test_with_an_address_the_buttons_lead_to_files_of_the_repository(sample):
+    page = BeautifulSoup(sample.read(PAGE), "html.parser")
+    links = {link.text.strip(): link["href"] for link in page.select(".dropdown-menu a")}
+    starts = {
+        "Binder": "https://mybinder.org/v2/gh/owner/name/HEAD?urlpath=lab/tree/",
+        "Colab": "https://colab.research.google.com/github/owner/name/blob/HEAD/",
+    }
+    for name, start in starts.items():
+        assert links[name] == start + "book/00-sample.ipynb"
+        assert (sample.root / links[name].removeprefix(start)).is_file()
+    assert broken_links(sample.root / "_build/html") == []
+    folder = (sample.root / PAGE).parent
+    assert "https://github.com/owner/name" in (folder / links[".ipynb"]).read_text("utf-8")
+    assert "mfbook-notebooks/00-sample.ipynb" in ZipFile(folder / links[".zip"]).namelist()
+
+
+def test_an_address_in_pyproject_reaches_the_twins_that_colab_opens(scratch):
+    urls = '[project.urls]\nRepository = "https://github.com/owner/name"\n\n[project.optional'
+    scratch.edit("pyproject.toml", "[project.optional", urls)
+    assert "input(" in scratch.read("book/00-sample.ipynb")
+    scratch.python("booktools", "refresh")
+    assert "input(" not in scratch.read("book/00-sample.ipynb")
+    assert "github.com/owner/name" in scratch.read("book/00-sample.ipynb")
 
 
 def test_launch_button_is_hidden_when_the_address_is_unknown(scratch):
     scratch.python("booktools", "build", GITHUB_REPOSITORY="")
-    assert "mybinder" not in scratch.read(PAGE)
+    assert "mybinder" not in scratch.read(PAGE) and "colab" not in scratch.read(PAGE)
     assert "github.com" not in scratch.read(PAGE)
-
-
-def test_download_button_gives_the_twin(sample):
-    assert sample.read("_build/html/_sources/book/sample.ipynb") == sample.read("book/sample.ipynb")
 
 
 @pytest.mark.parametrize(

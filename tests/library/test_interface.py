@@ -102,3 +102,16 @@ def test_plot_draws_each_results_own_numbers():
     for dimension in (1, 2):
         gibbs = mf.gibbs_measure(mf.examples.slope(dimension=dimension))
         assert mf.plot(gibbs, Figure().subplots()).collections
+
+
+def test_values_show_as_a_table_under_the_readers_labels():
+    labels = {"states": ["<b>", "$x$"], "actions": ["stay", "go"]}
+    mdp = mf.MDP([np.eye(2)] * 2, [[1, -np.inf], [2, 2]], 0.5, **labels)
+    assert [line.split() for line in repr(mf.solve(mdp)).splitlines()[1:]] == [
+        ["state", "policy", "v", "q(stay)", "q(go)"],
+        ["<b>", "stay", "2", "2"],
+        ["$x$", "go", "4", "3", "4"],
+    ]
+    page = mf.evaluate(mdp, mdp.reference)._repr_html_()
+    assert "&lt;b&gt;" in page and "stay (0.5), go (0.5)" in page and "mathjax_ignore" in page
+    assert len(repr(mf.solve(mf.examples.ring(40, 8))).splitlines()) == 13

@@ -1,0 +1,66 @@
+"""Boxes and arrows, in one style. A diagram is a figure, so it goes wherever the book does."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.colors import to_rgb
+from matplotlib.patches import FancyArrowPatch
+from matplotlib.text import Text
+
+from .style import COLOURS, STYLE
+
+WIDTH = STYLE["figure.figsize"][0]
+INK = COLOURS["exact"]
+ARROW: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 14, "linewidth": 1.4, "zorder": 4}
+
+
+class Diagram:
+    """A blank figure, 7.2 inches wide. Places are in inches, from its lower left corner.
+
+    >>> from mfbook_lib.plots import Diagram
+    >>> diagram = Diagram(height=1.5)
+    >>> actor, critic = diagram.box(2, 0.7, "Actor"), diagram.box(5, 0.7, "Critic", "critic")
+    >>> diagram.arrow(actor, critic, "policy", bend=0.2)
+    """
+
+    def __init__(self, height: float = 2.4) -> None:
+        figure = plt.figure(figsize=(WIDTH, height), layout="none")
+        self.ax = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(0, height))
+        self.ax.set_axis_off()
+
+    def text(self, x: float, y: float, text: str, **style: Any) -> Text:
+        """Write text that is centred on a place."""
+        return self.ax.text(x, y, text, **{"ha": "center", "va": "center", "color": INK, **style})
+
+    def box(self, x: float, y: float, text: str, colour: str = "actor") -> Text:
+        """Draw text in a box. `colour` is a key of `COLOURS`."""
+        return self._node(x, y, text, colour, "round,pad=0.7")
+
+    def circle(self, x: float, y: float, text: str, colour: str = "actor") -> Text:
+        """Draw text in a circle, as for a state or a neuron."""
+        return self._node(x, y, text, colour, "circle,pad=0.5")
+
+    def _node(self, x: float, y: float, text: str, colour: str, shape: str) -> Text:
+        tint = 0.88 + 0.12 * np.array(to_rgb(COLOURS[colour]))
+        outline = {"boxstyle": shape, "facecolor": tint, "edgecolor": COLOURS[colour], "lw": 1.5}
+        return self.text(x, y, text, fontsize=11, bbox=outline)
+
+    def arrow(
+        self, start: Text, end: Text, label: str = "", *, bend: float = 0.0, colour: str = "exact"
+    ) -> None:
+        """Join two boxes or circles. With `bend` the arrow curves to its left, beside its label."""
+        a, b = np.array(start.get_position()), np.array(end.get_position())
+        ends: dict[str, Any] = {"patchA": start.get_bbox_patch(), "patchB": end.get_bbox_patch()}
+        curve = f"arc3,rad={-bend}"
+        self.ax.add_patch(
+            FancyArrowPatch(
+                tuple(a), tuple(b), connectionstyle=curve, color=COLOURS[colour], **ends, **ARROW
+            )
+        )
+        left = np.array([a[1] - b[1], b[0] - a[0]])
+        outwards = left / np.linalg.norm(left) * (-1 if bend < 0 else 1)
+        x, y = (a + b + bend * left) / 2 + 0.07 * outwards
+        across, up = np.round(outwards).astype(int) + 1
+        ha, va = ["right", "center", "left"][across], ["top", "center", "bottom"][up]
+        self.text(x, y, label, ha=ha, va=va, color=COLOURS[colour])
