@@ -7,7 +7,7 @@ where conftest.py hands them to nbval.
 import re
 
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
+from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from booktools.notebooks import myst
 from booktools.notebooks.markdown import Converter, folded
@@ -18,9 +18,8 @@ CHECK = re.compile(r"`(check_\w+)\((\w+)\)`")
 UNANSWERED = "Write your answer in the cell above, then run both cells."
 
 
-def readers_cell(source: str, prints: str = "") -> NotebookNode:
-    outputs = [new_output("stream", text=prints + "\n")] if prints else []
-    return new_code_cell(source, metadata={"tags": [READERS]}, outputs=outputs)
+def readers_cell(source: str) -> NotebookNode:
+    return new_code_cell(source, metadata={"tags": [READERS]})
 
 
 def answer_cells(exercise: str, solution: myst.Block) -> list[NotebookNode]:
@@ -36,7 +35,7 @@ def answer_cells(exercise: str, solution: myst.Block) -> list[NotebookNode]:
     call = (
         f'try:\n    {check[0].strip("`")}\nexcept NotImplementedError:\n    print("{UNANSWERED}")'
     )
-    return [readers_cell(stub), readers_cell(call, prints=UNANSWERED)]
+    return [readers_cell(stub), readers_cell(call)]
 
 
 def _printed(cell: NotebookNode) -> str:

@@ -17,7 +17,8 @@ BROKEN_MATHS = r"""() => [
 ].map(element => element.textContent)"""
 # At full size a figure has two pixels to each of the page, and type of 15. At 72% that is 11.
 SMALL_FIGURES = """() => [...document.querySelectorAll(".cell_output img")]
-    .filter(img => !img.closest(".mf-explorer") && img.width < 0.72 * img.naturalWidth / 2).map(img => img.alt)"""
+    .filter(img => !img.closest(".mf-explorer") && img.width < 0.72 * img.naturalWidth / 2)
+    .map(img => img.alt)"""
 OWN_BYTES = """() => performance.getEntries()
     .filter(entry => entry.decodedBodySize && !entry.name.includes("/_static/"))
     .reduce((sum, entry) => sum + entry.decodedBodySize, 0)"""

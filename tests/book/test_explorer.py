@@ -109,7 +109,7 @@ def test_a_failing_frame_gives_its_error_its_line_and_the_sliders_values(live):
 )
 def test_draw_may_use_pyplot_and_leaves_the_readers_figures_alone(plot):
     own, before = plt.figure(), plt.get_fignums()
-    frame = explore(lambda fig, x: plot(x) is None or "A caption.", x=[1, 2]).frame()
+    frame = explore(lambda fig, x: f"It drew {plot(x)}.", x=[1, 2]).frame()
     pixels = np.asarray(Image.open(io.BytesIO(frame.webp)).convert("RGB"), dtype=int)
     assert (np.abs(pixels - [255, 0, 0]).max(axis=2) < 30).sum() > 1000
     assert plt.get_fignums() == before and plt.gcf() is own and not own.axes
@@ -172,7 +172,7 @@ def test_captions_and_labels_stay_text_on_the_site(tmp_path):
     ],
 )
 def test_labels_are_short_and_distinct(grid, labels):
-    assert [label for label, _ in explore(anything, x=grid).widget.children[0].options] == labels
+    assert explore(anything, x=grid).labels["x"] == labels
 
 
 @pytest.mark.parametrize(

@@ -35,8 +35,8 @@ def test_a_search_has_snippets_with_maths_and_leads_to_the_statement(firefox):
 
 
 def test_a_link_opens_a_fold_and_a_reference_shows_its_preview(firefox):
-    firefox.navigate((SITE / "book/representation.html").as_uri() + "#equation-eq-overlap")
-    assert find(firefox, "details[open] #equation-eq-overlap mjx-container").is_displayed()
+    firefox.navigate((SITE / "book/representation.html").as_uri() + "#equation-eq-centre-shift")
+    assert find(firefox, "details[open] #equation-eq-centre-shift mjx-container").is_displayed()
     Wait(firefox).until(lambda _: firefox.execute_script("return window.mfPreviews", sandbox=None))
     link = find(firefox, "article p a[href*='wide-networks.html#equation']")
     firefox.execute_script(

@@ -37,14 +37,13 @@ def test_a_solution_folds_with_its_code_and_opens_by_keyboard(visit, sample):
     expect(solution.get_by_text("area = 0.95")).to_be_visible()
 
 
-@pytest.mark.parametrize("number", ["(C.3)", "Lemma D.3", "(C.19)"])
-def test_a_link_from_another_page_opens_the_fold_that_it_leads_into(visit, book, number):
-    tab = visit(book, "book/paper-index.html")
-    row = tab.locator("tr", has=tab.locator("td:first-child", has_text=number))
-    row.get_by_role("link").first.click()
-    tab.wait_for_url(lambda url: "paper-index" not in url)
-    tab.wait_for_timeout(2000)  # the maths is set, and the page moves
-    assert is_readable(tab.locator(":target :is(mjx-math, p)").last)
+@pytest.mark.parametrize(
+    "address", ["representation.html#equation-eq-centre-shift", "ledger.html#paper-d-3"]
+)
+def test_an_address_opens_the_fold_that_it_leads_into(visit, book, address):
+    tab = visit(book, f"book/{address}")
+    tab.wait_for_timeout(500)
+    assert is_readable(tab.locator(":target :is(mjx-math, p)").first)
 
 
 def test_a_link_within_the_page_opens_a_fold_each_time(visit, sample):

@@ -13,7 +13,9 @@
   const place = (link) => {
     const line = link.getClientRects()[0];
     const free = document.documentElement.clientWidth - box.offsetWidth - 8;
-    const fitsBelow = line.bottom + box.offsetHeight + 8 < innerHeight || line.top < box.offsetHeight;
+    const [above, below] = [line.top - 12, innerHeight - line.bottom - 12];
+    box.style.maxHeight = `min(55vh, ${Math.max(above, below)}px)`;
+    const fitsBelow = box.offsetHeight <= below || below > above;
     box.style.left = `${scrollX + Math.max(8, Math.min(line.left - 40, free))}px`;
     box.style.top = `${scrollY + (fitsBelow ? line.bottom + 4 : line.top - box.offsetHeight - 4)}px`;
   };
@@ -46,6 +48,7 @@
     article.append(box);
     document.addEventListener("pointerover", follow);
     document.addEventListener("focusin", (event) => event.target.matches(":focus-visible") && follow(event));
+    document.addEventListener("keydown", ({ key }) => key === "Escape" && hide());
     let isTouch = false;
     document.addEventListener("pointerdown", ({ pointerType }) => (isTouch = pointerType === "touch"));
     article.addEventListener("click", (event) => {
