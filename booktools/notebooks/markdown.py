@@ -98,5 +98,6 @@ class Converter:
             is_target = bool(label or myst.EQUATION_LABEL.search(directive["body"]))
             return folded(re.sub(r"\[(.*?)\]\(.*?\)", r"\1", kind + aside), body, is_target)
         if name == "prf:proof":
-            return f"**{kind}**{aside}\n\n{body.strip()}\n\n∎"
+            space = "\n\n" if body.strip().endswith("$$") else " "
+            return f"**{kind}**{aside}\n\n{body.strip()}{space}∎"
         return _quoted(f"**{kind}**{aside}", body)

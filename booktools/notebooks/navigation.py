@@ -11,8 +11,9 @@ from booktools.notebooks.numbering import Target
 
 ASK = 'input("The address of the book\'s repository, or its folder: ")'
 ABOUT_SET_UP = """\
-*This notebook needs the book's library, `mfbook_lib`. Binder and `make lab` have it. Anywhere else,
-as on Colab, the next cell installs it with pip, from the book's repository.*"""
+*Choose* Run All *to draw the figures and the sliders. They need the book's library, `mfbook_lib`.
+Binder and `make lab` have it. Anywhere else, as on Colab, the next cell installs it with pip, from
+the book's repository.*"""
 SET_UP = f"""\
 import importlib.util
 import subprocess

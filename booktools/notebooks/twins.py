@@ -115,6 +115,8 @@ def _twin(page: Path, outputs: runs.Outputs, convert: Converter) -> NotebookNode
     source, targets = contents.read(page), convert.targets
     for count, (cell, shown) in enumerate(zip(contents.program(source), outputs, strict=True), 1):
         cell.update(execution_count=count, outputs=shown)
+        for output in (output for output in shown if "execution_count" in output):
+            output.execution_count = count  # nbval's run counts the reader's cells too
     cells = [(None, navigation.neighbours(page, targets)), *_body(source, convert)]
     if code := [k for k, (_, cell) in enumerate(cells) if cell.cell_type == "code"]:
         set_up = navigation.set_up_cells(repository.declared_url(contents.ROOT))

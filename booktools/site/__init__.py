@@ -19,11 +19,17 @@ UNUSED_SCRIPTS = ["thebe", "togglebutton"]  # the first logs an error, and folds
 def configure(app: Sphinx, config: Config) -> None:
     config.html_static_path.append(str(HERE / "static"))
     config.templates_path.append(str(HERE / "templates"))
+    config.html_additional_pages["search"] = "search.html"
     config.mathjax3_config = {"tex": {"macros": BRACED}}
     # Else a bar with a second search box tops every page.
     config.html_theme_options["navbar_persistent"] = []
     # The theme's buttons would lead to Jupyter Book's own repository. buttons.py makes ours.
     config.html_theme_options.update(repository_url="", launch_buttons={})
+
+
+def drop_sphinx_search(app: Sphinx) -> None:
+    """Build no index of Sphinx's own. `configure` asks for the search page instead."""
+    app.builder.search = False  # type: ignore[attr-defined]
 
 
 def drop_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
@@ -46,7 +52,7 @@ def write_data(app: Sphinx, error: Exception | None) -> None:
         )
     for name, text in [("previews", previews.data(articles)), ("search", search.data(articles))]:
         (app.outdir / "_static" / f"{name}-data.js").write_text(text, "utf-8")
-    (app.outdir / "searchindex.js").write_text("")  # Sphinx's own, which the theme loads unasked
+    (app.outdir / "searchindex.js").write_text("")  # the theme loads it unasked
     buttons.write_notebooks(app.outdir)
 
 
@@ -56,6 +62,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     for script in SCRIPTS:
         app.add_js_file(script, loading_method="defer")
     app.connect("config-inited", configure)
+    app.connect("builder-inited", drop_sphinx_search)
     app.connect("html-page-context", markup.correct)
     app.connect("html-page-context", drop_scripts, priority=900)
     app.connect("html-page-context", buttons.add_buttons, priority=900)

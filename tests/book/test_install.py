@@ -29,8 +29,10 @@ def draw(fig, time=1):
     mf.plot(mf.theorems.actor_convergence(run), fig.subplots())
     return f"Until {time}."
 
+from IPython import InteractiveShell
 from mfbook_lib.plots.live import LiveExplorer
 
+InteractiveShell.instance()
 explorer = mf.explore(draw, time=[1, 5])
 view = LiveExplorer(explorer)
 view.show()

@@ -55,7 +55,7 @@ def test_equations_and_figures_have_the_numbers_of_the_site(site):
 @pytest.mark.parametrize("kind", ["proof", "exercise", "solution"])
 def test_headings_have_the_numbers_of_the_site_in_its_order(site, text, kind):
     rest = letters(text)
-    for _, title in site(f"div.{kind} > .admonition-title"):
+    for _, title in site(f"div.{kind} > .admonition-title, div.{kind} > details > summary"):
         heading = letters(title.text.split("\\(")[0])  # up to any maths
         assert heading in rest
         rest = rest.split(heading, 1)[1]
