@@ -12,8 +12,10 @@ from booktools.macros import BRACED
 from booktools.site import buttons, markup, previews, search
 
 HERE = Path(__file__).parent
-SCRIPTS = ["explorer.js", "folds.js", "previews.js", "scrolling.js"]
-UNUSED_SCRIPTS = ["thebe", "togglebutton"]  # the first logs an error, and folds.js is the second
+SCRIPTS = ["downloads.js", "explorer.js", "folds.js", "previews.js", "scrolling.js"]
+UNUSED_SCRIPTS = ["thebe", "toggle"]  # the first logs an error, and folds.js replaces the second
+# The theme loads these on every page, so they must be there, but they can be empty.
+SPHINX_SEARCH = ["searchindex.js", "_static/searchtools.js", "_static/language_data.js"]
 
 
 def configure(app: Sphinx, config: Config) -> None:
@@ -52,7 +54,8 @@ def write_data(app: Sphinx, error: Exception | None) -> None:
         )
     for name, text in [("previews", previews.data(articles)), ("search", search.data(articles))]:
         (app.outdir / "_static" / f"{name}-data.js").write_text(text, "utf-8")
-    (app.outdir / "searchindex.js").write_text("")  # the theme loads it unasked
+    for name in SPHINX_SEARCH:
+        (app.outdir / name).write_text("")
     buttons.write_notebooks(app.outdir)
 
 

@@ -1,5 +1,6 @@
 """The buttons at the top of a page, and the notebooks that they offer."""
 
+import json
 import shutil
 from pathlib import Path
 from typing import Any
@@ -54,10 +55,14 @@ def add_buttons(app: Sphinx, page: str, template: str, context: dict[str, Any], 
 def write_notebooks(site: Path) -> None:
     """Put the twins in the site, each with the repository's address if that is known."""
     address = repository.github_url(contents.ROOT)
-    (site / FOLDER).mkdir(exist_ok=True)
+    shutil.rmtree(site / FOLDER, ignore_errors=True)
+    (site / FOLDER).mkdir()
     for path in contents.twin_paths().values():
         twin = nbformat.read(path, as_version=4)
         for cell in contents.code_cells(twin):
             cell.source = with_address(cell.source, address)
         nbformat.write(twin, site / FOLDER / path.name)
     shutil.make_archive(str(site / FOLDER), "zip", site, FOLDER)
+    for path in (site / FOLDER).glob("*.ipynb"):  # for static/downloads.js
+        script = f"window.mfNotebook = {json.dumps(path.read_text('utf-8'))};"
+        path.with_suffix(".ipynb.js").write_text(script, "utf-8")

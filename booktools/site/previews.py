@@ -16,7 +16,13 @@ def _parts(target: Tag) -> list[Any]:
     if target.css.match(".glossary dt"):
         return [target, target.find_next_sibling("dd")]
     if target.css.match("td span"):
-        return target.find_parents("tr")[0].select("td > p")
+        headings = target.find_parents("table")[0].select("th")
+        cells = [copy.copy(cell) for cell in target.find_parents("tr")[0].select("td")]
+        for heading, cell in zip(headings, cells, strict=True):
+            cell.name = "div"
+            (cell.p or cell).insert(0, Tag(name="b"))
+            cell.select("b")[0].string = f"{heading.text.strip()}: "
+        return cells
     return []
 
 

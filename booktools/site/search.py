@@ -11,9 +11,7 @@ from typing import Any
 from bs4 import Tag
 
 # Each of these is a result of its own, and is left out of the section around it.
-ENTRIES = (
-    "section:has(> h1, > h2, > h3), div.proof, div.exercise, .mf-in-the-paper, .glossary dt, dl.py"
-)
+ENTRIES = "section:has(> h1, > h2, > h3), div.proof, div.exercise, .mf-in-the-paper, figure, .glossary dt, dl.py"
 # Code is not searched, and a solution would give itself away in a snippet.
 LEFT_OUT = ".cell_input, details.hide, .mf-explorer, .solution, .headerlink, .eqno, pre, .backrefs"
 PAPER_INDEX = "paper-index.html"
@@ -34,7 +32,9 @@ def _entry(element: Any, page: str, page_title: str) -> dict[str, Any]:
     if element.name == "dt":
         heading, parts = element, element.find_next_sibling("dd").select("p")
     else:
-        heading = element.select_one("h1, h2, h3, .admonition-title, dt")
+        heading = element.select_one(
+            "h1, h2, h3, .admonition-title, dt, figcaption .caption-number"
+        )
         parts = [
             part
             for part in element.select("p:not(.admonition-title), div.math, tbody tr")

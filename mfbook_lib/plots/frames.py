@@ -85,7 +85,8 @@ def _cuts(figure: Figure, picture: Image.Image) -> list[float]:
         start, end = round(left.bbox.x1), round(right.bbox.x0)
         if right.get_ylabel():
             end = min(end, round(right.yaxis.label.get_window_extent().x0))
-        if end <= start or right.get_label() == "<colorbar>":
+        borrows_axis = right.get_shared_y_axes().joined(left, right) and not right.get_ylabel()
+        if end <= start or borrows_axis or right.get_label() == "<colorbar>":
             continue
         is_blank = (np.asarray(picture.crop((start, 0, end, picture.height))) == 255).all(
             axis=(0, 2)

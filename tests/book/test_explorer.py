@@ -201,3 +201,7 @@ def test_bad_input_names_its_cause(draw, grids, cause):
 def test_draw_must_return_a_caption():
     with pytest.raises(ValueError, match="must return a caption"):
         explore(lambda fig, x: None, x=[1, 2]).frame()
+
+
+def test_a_panel_that_borrows_its_neighbours_axis_is_not_cut_off():
+    assert explore(lambda fig, x: f"{fig.subplots(1, 2, sharey=True)}", x=[1, 2]).frame().cuts == []

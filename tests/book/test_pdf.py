@@ -111,3 +111,12 @@ def test_a_missing_glyph_and_a_wide_equation_fail_the_build(scratch):
     assert "Missing character: There is no 猫" in report
     assert re.search(r"Overfull \\hbox.*(\n .*)* \+ x \+ x", report)
     assert not (scratch.root / PDF.relative_to(contents.ROOT)).exists()
+
+
+def test_every_kind_of_box_is_printed(scratch):
+    scratch.edit("book/sample.md", r" + \sum_{i=1}^n c_i d_i + \sum_{i=1}^n e_i f_i", "")
+    scratch.python("booktools", "pdf")
+    pdf = scratch.root / PDF.relative_to(contents.ROOT)
+    printed = letters(subprocess.check_output(["pdftotext", "-raw", pdf, "-"], encoding="utf-8"))
+    boxes = ["In words", "In the paper (Lemma A.1)", "Example 1", "Algorithm 1", "falls by half"]
+    assert [box for box in [*boxes, "A diagram"] if letters(box) not in printed] == []

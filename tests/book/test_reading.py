@@ -82,6 +82,9 @@ def test_the_index_leads_to_the_statement_and_to_the_row(visit, book, number, st
         ("Theorem 4.1", "actor-converges.html#thm-actor"),
         ("(4.8)", "#equation-eq-weighting"),
         ("Talagrand", "wasserstein.html#lem-talagrand"),
+        ("Figure 3", "mdps.html#fig-loop"),
+        ("neural tangent kernel", "wide-networks.html#the-tangent-kernel"),
+        ("wasser", "wasserstein.html#wasserstein-space"),
         ("from_matrices", "api.html#mfbook_lib.MDP.from_matrices"),
     ],
 )
@@ -102,7 +105,7 @@ def test_a_search_finds_no_plotting_code_and_keeps_its_query_as_text(
     visit, book, complaints, query
 ):
     tab = visit(book, f"search.html?q={query}")
-    expect(tab.locator("#search-summary")).to_have_text("Results: 0.")
+    expect(tab.locator("#search-summary")).to_contain_text("Nothing was found")
     assert complaints == []
 
 
@@ -168,7 +171,7 @@ def test_a_slider_of_time_plays_to_its_end_and_can_be_paused(visit, book):
         ("a[href*='bibliography.html#']", "One and B", False),
         ("a[href*='term-Half']", "falls by half", True),
         ("a[href$='paper-a-1']", "allows any start", False),
-        ("a[href$='row-size']", "the size of", True),
+        ("a[href$='row-size']", "Meaning:", True),
     ],
 )
 def test_hovering_over_a_reference_shows_it(visit, sample, complaints, link, shown, has_maths):
@@ -195,9 +198,12 @@ def test_the_keyboard_previews_a_statement_of_another_chapter(visit, book, compl
     assert complaints == []
 
 
-def test_the_download_menu_gives_a_notebook_where_no_address_is_known(visit, scratch):
+@pytest.mark.parametrize("from_disk", [False, True])
+def test_the_download_menu_gives_a_notebook_where_no_address_is_known(visit, scratch, from_disk):
     scratch.python("booktools", "build", GITHUB_REPOSITORY="")
     tab = visit(scratch, SAMPLE)
+    if from_disk:
+        tab.goto((scratch.root / "_build/html" / SAMPLE).as_uri())
     tab.get_by_role("button", name="Download this page").hover()
     with tab.expect_download() as download:
         tab.get_by_text(".ipynb").click(timeout=5000)

@@ -31,6 +31,7 @@
     await MathJax.typesetPromise([box]);
     fitToWidth(box);
     place(link);
+    if (box.scrollHeight > box.clientHeight + 1) box.lastChild.textContent = "More below · Go there";
   };
   const later = (action) => {
     clearTimeout(timer);

@@ -35,8 +35,6 @@ function fitToWidth(root) {
 }
 
 addEventListener("load", async () => {
-  // The theme's menu would open a notebook in a new tab, as text.
-  for (const link of document.querySelectorAll(".dropdown-download-buttons a")) link.download = "";
   await window.MathJax?.startup?.promise;
   const article = document.querySelector("article");
   const fit = () => fitToWidth(article);
