@@ -11,7 +11,10 @@ from typing import Any
 from bs4 import Tag
 
 # Each of these is a result of its own, and is left out of the section around it.
-ENTRIES = "section:has(> h1, > h2, > h3), div.proof, div.exercise, .mf-in-the-paper, figure, .glossary dt, dl.py"
+ENTRIES = (
+    "section:has(> h1, > h2, > h3), div.proof, div.exercise, .mf-in-the-paper, figure, "
+    ".glossary dt, dl.py"
+)
 # Code is not searched, and a solution would give itself away in a snippet.
 LEFT_OUT = ".cell_input, details.hide, .mf-explorer, .solution, .headerlink, .eqno, pre, .backrefs"
 PAPER_INDEX = "paper-index.html"
