@@ -1,8 +1,10 @@
 """Timing, and the search for a peer's cheapest setting that is accurate enough."""
 
+import re
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -96,3 +98,9 @@ def random_mdp(seed: int, states: int, actions: int, discount: float = 0.9) -> A
         discount,
         points=points / np.linalg.norm(points, axis=2).max(),
     )
+
+
+def write_results(page: Path, text: str) -> None:
+    """Replace the results of a page of docs/, and keep its prose."""
+    marked = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end of results -->)", re.DOTALL)
+    page.write_text(marked.sub(lambda _: text, page.read_text("utf-8")), "utf-8")

@@ -5,7 +5,6 @@ rewrites docs/limits.md. Words, such as `critic`, choose the rows to print.
 """
 
 import multiprocessing
-import re
 import resource
 import sys
 import time
@@ -17,6 +16,8 @@ from typing import Any
 import numpy as np
 
 import mfbook_lib as mf
+
+from .harness import write_results
 
 PAGE = Path(__file__).parents[1] / "docs" / "limits.md"
 GIGABYTES, SECONDS = 4, 900
@@ -177,8 +178,7 @@ def main(words: list[str]) -> None:
             lines.append(f"| {what} | {limit:,} | {trial(row, limit)} | {trial(row, past)} |")
             print(lines[-1], flush=True)
     if not words:
-        marked = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end of results -->)", re.DOTALL)
-        PAGE.write_text(marked.sub("\n".join(lines) + "\n\n", PAGE.read_text("utf-8")), "utf-8")
+        write_results(PAGE, "\n".join(lines) + "\n\n")
 
 
 if __name__ == "__main__":

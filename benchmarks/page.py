@@ -1,6 +1,5 @@
 """The results, as the table and the figure of docs/speed.md."""
 
-import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -8,7 +7,7 @@ import numpy as np
 
 from mfbook_lib.plots import COLOURS, use_style
 
-from .harness import Race
+from .harness import Race, write_results
 
 DOCS = Path(__file__).parents[1] / "docs"
 HEADER = (
@@ -78,9 +77,5 @@ def write(races: list[Race]) -> None:
         f"### {name[0].upper()}{name[1:]}\n\n" + "\n".join([HEADER, *map(row, rows)])
         for name, rows in groups.items()
     ]
-    page = DOCS / "speed.md"
-    marked = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end of results -->)", re.DOTALL)
-    page.write_text(
-        marked.sub(lambda _: "\n" + "\n\n".join(tables) + "\n\n", page.read_text("utf-8")), "utf-8"
-    )
+    write_results(DOCS / "speed.md", "\n" + "\n\n".join(tables) + "\n\n")
     _figure(groups)

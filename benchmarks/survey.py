@@ -28,7 +28,7 @@ import mfbook_lib as mf
 from mfbook_lib import examples, theorems
 from mfbook_lib.studies.comparison import MAX_CRITIC_PAIRS, METHODS
 
-from .harness import Job, clock, random_mdp
+from .harness import Job, clock, random_mdp, write_results
 
 PAGE = Path(__file__).parents[1] / "docs" / "timings.md"
 NO_ROW = {"examples", "theorems", "Assumption", "Check"}  # modules, and plain results
@@ -434,8 +434,7 @@ def main(names: set[str]) -> None:
             print(line, flush=True)
             text += line + "\n"
     if not names:
-        marked = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end of results -->)", re.DOTALL)
-        PAGE.write_text(marked.sub(lambda _: text, PAGE.read_text("utf-8")), "utf-8")
+        write_results(PAGE, text)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from booktools import contents
 from booktools.notebooks import myst
 
-ROW = re.compile(r"[`\"](row-[\w-]+)[`\"]")  # in a role {row}, or a string in the ledger's code
+ROW = re.compile(r'(?:\{row\}`|")(row-[\w-]+)[`"]')  # in a role, or a string in the ledger's code
 
 
 class Target(NamedTuple):
@@ -43,15 +43,14 @@ def _in_markdown(text: str) -> Iterator[tuple[str, str, str]]:
 def labels(block: myst.Block) -> Iterator[tuple[str, str, str]]:
     """Yield each label in a block, between the pattern of its number and its title, if any."""
     for piece in block:
-        if piece.cell_type == "code":
-            if "caption" in (figure := myst.figure(piece)):
-                yield "Fig. {}", figure["name"], ""
-            yield from (("", row, "") for row in ROW.findall(piece.source))
-            continue
-        yield from _in_markdown(piece.source)
-        yield from (("({})", label, "") for label in myst.EQUATION_LABEL.findall(piece.source))
-        yield from (("", label, text) for label, text in myst.SECTION_LABEL.findall(piece.source))
-        yield from (("", row, "") for row in re.findall(r"\{row\}`(.+?)`", piece.source))
+        source = piece.source
+        if piece.cell_type == "markdown":
+            yield from _in_markdown(source)
+            yield from (("({})", label, "") for label in myst.EQUATION_LABEL.findall(source))
+            yield from (("", label, text) for label, text in myst.SECTION_LABEL.findall(source))
+        elif "caption" in (figure := myst.figure(piece)):
+            yield "Fig. {}", figure["name"], ""
+        yield from (("", row, "") for row in ROW.findall(source))
 
 
 def cell_id(block: myst.Block) -> str | None:

@@ -37,10 +37,8 @@ def program(twin: NotebookNode) -> list[NotebookNode]:
 
 def refresh(page: Path, convert: Converter) -> None:
     """Write a page's twin, with current outputs. It replaces one that has another number."""
-    source = contents.read(page)
-    outputs = (
-        runs.current_outputs(page, contents.program(source)) if contents.program(source) else []
-    )
+    cells = contents.program(contents.read(page))
+    outputs = runs.current_outputs(page, cells) if cells else []
     for output in (output for cell in outputs for output in cell if "data" in output):
         output.data = {k: v for k, v in output.data.items() if k not in UNSTORED}
         output.metadata = {}

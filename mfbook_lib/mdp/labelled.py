@@ -29,14 +29,15 @@ def is_table(value: Any, states: Labels) -> bool:
 def _nested(value: Any) -> Any:
     """Return a DataFrame or rows, with the states along the first axis if the axes have names."""
     if labels.has_labels(value) and not _is_row(next(iter(value.items()))[1]):
+        if labels.is_pandas(value) and str(value.index.names[0]).lower() == "action":
+            value = value.swaplevel()
         rows: dict[Any, dict[Any, Any]] = defaultdict(dict)
         for (row, column), entry in value.items():
             if column in rows[row]:
                 raise ValueError(f"the table has the pair {(row, column)!r} more than once")
             if column != "":
                 rows[row][column] = entry
-        is_reversed = labels.is_pandas(value) and str(value.index.names[0]).lower() == "action"
-        return _nested(value.swaplevel()) if is_reversed else rows
+        return rows
     if labels.is_pandas(value) and value.ndim == 2:
         row_name, column_name = (str(axis.name).lower() for axis in value.axes)
         if row_name in ("action", "next_state") or column_name == "state":

@@ -130,10 +130,9 @@ class MDP(Frozen):
         """Return the MDP with one transition matrix[s, s'] for each action, as toolboxes have it.
 
         A matrix is an array, a SciPy sparse matrix, a DataFrame or a dict of dicts. They come in a
-        list, in an array [a, s, s'], or in a dict whose keys name the actions.
-        `rewards` is by state, or is
-        rewards[s, a], or has one matrix[s, s'] for each action. The other arguments are those of
-        `MDP`: `initial`, `points`, `reference` and `normalise`.
+        list, in an array [a, s, s'], or in a dict whose keys name the actions. `rewards` is by
+        state, or is rewards[s, a], or has one matrix[s, s'] for each action. The other arguments
+        are those of `MDP`: `initial`, `points`, `reference` and `normalise`.
 
         Use this also when there are as many actions as states. `MDP` itself would then accept
         the same array, and read it as [s, a, s'].

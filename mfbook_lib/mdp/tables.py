@@ -103,15 +103,15 @@ def read_table(frame: Any, terminal: Any, initial: Any, normalise: bool) -> dict
             f"frame has no rows for the states {loose}. Mend any that is a typo, and declare those "
             f"where episodes end, as in terminal={loose[:3]}"
         )
-    goes_on = np.isin(s, ends) & (np.not_equal(s, after) | (rewards != 0))
+    moves_or_pays = np.not_equal(s, after) | (rewards != 0)
+    goes_on = np.isin(s, ends) & moves_or_pays
     if goes_on.any():
         row = goes_on.argmax()
         raise ValueError(
             f"terminal has {states[s[row]]!r}, but row {table.index[row]} leaves it or pays in it"
         )
 
-    resting = set(range(shape[0])) - set(np.array(s)[np.not_equal(s, after) | (rewards != 0)])
-    sheets.refuse_flagged_ends(np.isin(after, list(resting)), other_columns)
+    sheets.refuse_flagged_ends(~np.isin(after, np.array(s)[moves_or_pays]), other_columns)
 
     if initial is None:
         starts = sorted(set(s) - set(ends)) or ends
